@@ -1,0 +1,1 @@
+"""Corepaint: label 3D scans with a few clicks."""

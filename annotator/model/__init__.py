@@ -1,0 +1,1 @@
+"""Scans, classes and what the user did to them. Numpy only."""
