@@ -17,9 +17,19 @@ class Scan:
     rgb: np.ndarray | None
     """(N, 3) uint8, or None for a scan without colour."""
     fields: dict[str, np.ndarray]
-    """Every per-point field, with the file's names, order and types."""
+    """Every per-point field, with the file's names, order and types. Most are (N,); some are (N, K)."""
     triangles: np.ndarray | None = None
     """(F, 3) rows of a mesh's faces, polygons cut into triangles."""
+    units: str | None = None
+    """The unit of the coordinates where the file states one: a key of `frame.UNITS`, or "degrees"."""
+    height_units: str | None = None
+    """The unit of z where the file states one of its own."""
+    up: str | None = None
+    """The up axis where the file states one."""
+    crs: str | None = None
+    """The coordinate reference system, as WKT or "EPSG:<code>"."""
+    layout: object = None
+    """What else the file holds, in a form known only to its format's reader and writer."""
 
     def __len__(self) -> int:
         return len(self.xyz)
@@ -27,4 +37,5 @@ class Scan:
     @cached_property
     def finite(self) -> np.ndarray:
         """(N,) mask of the points that have a position."""
-        return np.isfinite(self.xyz).all(axis=1)
+        x, y, z = np.isfinite(self.xyz).T
+        return x & y & z

@@ -1,0 +1,49 @@
+"""Find scans, and read one whatever its format."""
+
+import re
+from importlib import import_module
+from pathlib import Path
+
+from annotator.model.errors import CorepaintError, one_line
+from annotator.model.scan import Scan
+
+_READERS = {".ply": "ply"}
+SCAN_SUFFIXES = tuple(_READERS)
+
+
+def read_scan(path: Path | str) -> Scan:
+    path = Path(path)
+    try:
+        return _read(path)
+    except CorepaintError as error:
+        raise CorepaintError(f"{path}: {error}") from error
+    except OSError as error:
+        raise CorepaintError(f"{path}: cannot be read: {one_line(error)}") from error
+    except MemoryError:
+        raise CorepaintError(f"{path}: does not fit in this computer's memory") from None
+
+
+def _read(path: Path) -> Scan:
+    if not path.is_file():
+        raise CorepaintError("is a folder, not a scan" if path.is_dir() else "no such file")
+    if path.suffix.lower() not in _READERS:
+        raise CorepaintError(f"is not a kind of scan that Corepaint reads ({' '.join(SCAN_SUFFIXES)})")
+    if not path.stat().st_size:
+        raise CorepaintError("the file is empty")
+    scan: Scan = import_module(f"annotator.io.formats.{_READERS[path.suffix.lower()]}").read(path)
+    if not scan.finite.any():
+        raise CorepaintError("none of its points has a finite position")
+    return scan
+
+
+def find_scans(folder: Path | str) -> list[Path]:
+    """The scans directly in `folder`, with room2 before room10."""
+    try:
+        paths = [path for path in Path(folder).iterdir() if _is_scan(path)]
+    except OSError as error:
+        raise CorepaintError(f"{folder}: cannot be read: {one_line(error)}") from error
+    return sorted(paths, key=lambda path: (re.sub(r"\d+", lambda n: n[0].zfill(20), path.name.casefold()), path.name))
+
+
+def _is_scan(path: Path) -> bool:
+    return path.suffix.lower() in _READERS and not path.name.startswith((".", "~$")) and not path.is_dir()

@@ -1,0 +1,162 @@
+"""Small tables with named columns, as people and spreadsheets save them."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from annotator.io.atomic import atomic_write
+from annotator.model.classes import name_key
+from annotator.model.errors import CorepaintError, one_line
+
+MAX_BYTES = 64 << 20
+SEPARATORS = ",;\t| "
+_HEADER_WITHIN = 50  # lines
+_FORMULA = re.compile(r"'*[=+\-@]")
+_YES = {"yes", "y", "true", "t", "1", "1.0", "1,0", "x"}
+_NO = {"no", "n", "false", "f", "0", "0.0", "0,0"}
+
+
+@dataclass(frozen=True)
+class Row:
+    line: int
+    cells: dict[str, str]
+
+    def text(self, column: str) -> str:
+        """The cell, or "" where the row or the table has none."""
+        cell = self.cells.get(column, "")
+        return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+    def number(self, column: str) -> float:
+        text = self.text(column)
+        if not text:
+            raise CorepaintError(f"{column} is missing")
+        try:
+            value = float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+        except ValueError:
+            value = math.nan
+        if not math.isfinite(value):
+            raise CorepaintError(f"{column} is {text!r}, which is not a plain number such as 1234.5")
+        return value
+
+    def integer(self, column: str) -> int:
+        if not (value := self.number(column)).is_integer():
+            raise CorepaintError(f"{column} is {self.text(column)!r}, which is not a whole number")
+        return int(value)
+
+    def flag(self, column: str, default: bool) -> bool:
+        text = self.text(column).casefold()
+        if text and text not in _YES | _NO:
+            raise CorepaintError(f"{column} is {self.text(column)!r}; write yes or no")
+        return text in _YES if text else default
+
+
+@contextmanager
+def located(path: Path, line: int | None = None) -> Iterator[None]:
+    """Put the file and the line before the message of an error."""
+    try:
+        yield
+    except CorepaintError as error:
+        raise CorepaintError(f"{path}{f', line {line}' if line else ''}: {error}") from None
+
+
+def read_lines(path: Path) -> list[str]:
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise CorepaintError(f"{path}: a list may hold at most {MAX_BYTES >> 20} MB")
+        text = path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise CorepaintError(f"{path}: cannot be read: {one_line(error)}") from error
+    except UnicodeDecodeError:
+        text = "\0"
+    if "\0" in text:
+        raise CorepaintError(f'{path}: is not UTF-8 text; save it again as "CSV UTF-8"')
+    if not text.strip():
+        raise CorepaintError(f"{path}: the file is empty")
+    return text.split("\n")
+
+
+def split_cells(line: str, separator: str) -> list[str]:
+    try:
+        return [
+            cell.strip() for cell in next(csv.reader([line.strip(" ")], delimiter=separator, skipinitialspace=True))
+        ]
+    except csv.Error as error:
+        raise CorepaintError(one_line(error)) from None
+
+
+def heading_key(cell: str) -> str:
+    """A column's heading without case, spacing, a comment mark before it or a unit after it."""
+    return name_key(re.sub(r"^[#/]+|[(\[].*[)\]]$", "", cell.strip()).replace("-", " "))
+
+
+def read_table(path: Path, columns: Mapping[str, Sequence[str]], required: Sequence[str]) -> list[Row] | None:
+    """The rows under the line that names the `required` columns, or None where no line does.
+
+    `columns` gives the headings of each column, the preferred one first. Lines above the header, empty rows,
+    comments and other columns are passed over.
+    """
+    lines = read_lines(path)
+    for number, line in enumerate(lines[:_HEADER_WITHIN], 1):
+        with located(path, number):
+            for separator in sorted(SEPARATORS, key=lambda s: (s not in line, s == " ", -line.count(s))):
+                header = [heading_key(cell) for cell in split_cells(line.lstrip("#/"), separator)]
+                places = _places(header, columns)
+                if places.keys() >= set(required) and not (separator == " " and len(places) < min(2, len(header))):
+                    break
+            else:
+                continue
+        return list(_rows(path, enumerate(lines[number:], number + 1), separator, header, places))
+    return None
+
+
+def _places(header: list[str], columns: Mapping[str, Sequence[str]]) -> dict[str, int]:
+    places = {}
+    for column, headings in columns.items():
+        if heading := next((heading for heading in headings if heading in header), None):
+            if header.count(heading) > 1:
+                raise CorepaintError(f"two columns are named {heading!r}")
+            places[column] = header.index(heading)
+    return places
+
+
+def _rows(
+    path: Path, lines: Iterable[tuple[int, str]], separator: str, header: list[str], places: dict[str, int]
+) -> Iterator[Row]:
+    for number, line in lines:
+        with located(path, number):
+            cells = split_cells(line, separator)
+            filled = [cell for cell in cells if cell]
+            remark = bool(filled) and filled[0].startswith(("# ", "//")) and (len(filled) == 1 or len(header) > 1)
+            if not filled or remark or [heading_key(cell) for cell in cells] == header:
+                continue
+            if separator == " ":  # the last column may hold a name of several words
+                cells[len(header) - 1 :] = [" ".join(cells[len(header) - 1 :])]
+            if any(cells[len(header) :]):
+                raise CorepaintError(
+                    f"{len(cells)} values under {len(header)} headings; put quotes around a value that holds {separator!r}"
+                )
+        yield Row(number, {column: cells[place] for column, place in places.items() if place < len(cells)})
+
+
+def as_text(cell: str) -> str:
+    """`cell` with an apostrophe before what a spreadsheet would run as a formula. `Row.text` takes it off."""
+    return f"'{cell}" if _FORMULA.match(cell.lstrip()) else cell
+
+
+def table_bytes(rows: Iterable[Iterable[object]]) -> bytes:
+    """CSV that spreadsheets open with its accents intact and its text as text."""
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(
+        [as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
+    )
+    return text.getvalue().encode("utf-8" if text.getvalue().isascii() else "utf-8-sig")
+
+
+def write_table(path: Path, rows: Iterable[Iterable[object]]) -> None:
+    with atomic_write(path) as file:
+        file.write(table_bytes(rows))
