@@ -1,1 +1,19 @@
 """Corepaint: label 3D scans with a few clicks."""
+
+from typing import TYPE_CHECKING, Any
+
+from annotator.model.errors import CorepaintError
+
+if TYPE_CHECKING:
+    from annotator.session import Session
+
+__all__ = ["CorepaintError", "Session"]
+
+
+def __getattr__(name: str) -> Any:
+    """Load `Session` on first use, so that `--help` and `info` start at once."""
+    if name == "Session":
+        from annotator.session import Session
+
+        return Session
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,114 @@
+"""Lay the user's corrections over a prediction, and keep the ids that the user already knows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from annotator.model.document import FREE, State
+from annotator.model.labels import Labels, member
+
+SLIVER = 0.25
+"""What is left of a predicted object beside a fixed one is no object of its own below this share."""
+
+
+@dataclass(frozen=True, eq=False)
+class Held:
+    """The points whose labels the method may not change: corrected, accepted or locked ones."""
+
+    rows: np.ndarray
+    semantic: np.ndarray
+    instance: np.ndarray
+    """0 where only the class is held."""
+
+
+def held_points(state: State) -> Held:
+    document, labels = state.document, state.labels
+    held = document.fixed_class != FREE
+    if document.locked:
+        held |= document.locked.mask(labels)
+    rows = np.flatnonzero(held)
+    fixed = document.fixed_class[rows] != FREE
+    semantic = np.where(fixed, document.fixed_class[rows], labels.semantic[rows])
+    instance = document.fixed_object[rows]
+    if document.locked:
+        instance = np.where((instance == 0) & document.locked.mask(labels)[rows], labels.instance[rows], instance)
+    things = frozenset(entry.id for entry in document.classes if entry.has_instances)
+    known = member(semantic, frozenset({0, *(entry.id for entry in document.classes)}))
+    return Held(rows[known], semantic[known], (instance * member(semantic, things))[known])
+
+
+def patched(given: np.ndarray, supervoxel: np.ndarray, clicked: np.ndarray, label: np.ndarray) -> np.ndarray:
+    """Loaded classes, where each click takes over the points of its supervoxel that share its point's old class."""
+    if not len(clicked):
+        return given.copy()
+    patch = supervoxel.astype(np.int64) * (int(given.max()) + 1) + given
+    # A click that agrees with the loaded class speaks first, and so protects its patch.
+    order = np.argsort(label != given[clicked], kind="stable")
+    patches, first = np.unique(patch[clicked[order]], return_index=True)
+    place = np.searchsorted(patches, patch).clip(max=len(patches) - 1)
+    return np.where(patches[place] == patch, label[order][first][place], given)
+
+
+def compose(state: State, held: Held, predicted: Labels) -> Labels:
+    """The labels to show next. `predicted` has the held classes already, and objects numbered in any way."""
+    in_object = held.instance > 0
+    rows, ids = held.rows[in_object], held.instance[in_object]
+    free = predicted.instance
+    if len(rows):
+        free = free.copy()
+        free[rows] = 0
+    count = int(predicted.instance.max()) + 1
+    sizes = np.bincount(free[free > 0], minlength=count)
+    reserved = set(np.flatnonzero(np.bincount(ids)).tolist())
+    new_id = _inherited_ids(state.labels, free, sizes, reserved)
+    waiting = (sizes > 0) & (new_id == 0)
+    hosts = _hosts(state, predicted.instance[rows], ids, sizes * waiting, free) if len(rows) else {}
+    unused = (i for i in state.unused_ids() if i not in reserved)
+    for part in np.flatnonzero(waiting).tolist():
+        new_id[part] = hosts[part] if part in hosts else next(unused)
+
+    instance, confidence = new_id[free], predicted.confidence
+    if len(rows):
+        instance[rows] = ids
+        trust = np.zeros(int(instance.max()) + 1, np.float32)
+        trust[ids] = state.labels.confidence[rows]
+        trust[list(state.document.accepted & reserved)] = 1
+        confidence = np.where(member(instance, frozenset(reserved)), trust[instance], confidence)
+    core = np.where(instance > 0, predicted.core, 0) if len(rows) else predicted.core
+    return Labels(predicted.semantic, instance, confidence, predicted.objectness, core)
+
+
+def _overlaps(first: np.ndarray, second: np.ndarray) -> list[tuple[int, int, int]]:
+    """(id in `first`, id in `second`, shared points) of all objects that overlap, largest first."""
+    both = np.flatnonzero((first > 0) & (second > 0))
+    pairs, shared = np.unique(first[both].astype(np.int64) << 32 | second[both], return_counts=True)
+    order = np.argsort(-shared, kind="stable")
+    pairs = pairs[order]
+    return list(zip((pairs >> 32).tolist(), (pairs & 0xFFFFFFFF).tolist(), shared[order].tolist(), strict=True))
+
+
+def _inherited_ids(before: Labels, free: np.ndarray, sizes: np.ndarray, reserved: set[int]) -> np.ndarray:
+    """For each predicted object, the id of the earlier object that it continues; 0 if it is new."""
+    new_id, taken = np.zeros(len(sizes), np.int32), set(reserved)
+    for part, old, shared in _overlaps(free, before.instance):
+        if not new_id[part] and old not in taken and 2 * shared >= min(sizes[part], before.objects[old].size):
+            new_id[part] = old
+            taken.add(old)
+    return new_id
+
+
+def _hosts(state: State, covered: np.ndarray, ids: np.ndarray, sizes: np.ndarray, free: np.ndarray) -> dict[int, int]:
+    """Where slivers go: into the corrected object that they border, or nowhere (0) if it is accepted or locked."""
+    document = state.document
+    clicked = set(free[document.clicked].tolist())
+    hosts: dict[int, int] = {}
+    for part, host, shared in _overlaps(covered, ids):
+        if part in hosts or not 0 < sizes[part] < SLIVER * (sizes[part] + shared):
+            continue
+        known = state.labels.objects.get(host)
+        locked = host in document.locked.objects or (known and known.class_id in document.locked.classes)
+        if not locked and host not in document.accepted:
+            hosts[part] = host
+        elif part not in clicked:
+            hosts[part] = 0
+    return hosts

@@ -1,0 +1,1 @@
+"""The window: actions, tools, panels and the background threads."""

@@ -1,0 +1,1 @@
+"""Drawing a scan: the camera, colours and picking, and the only use of pyvista and VTK."""
