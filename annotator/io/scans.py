@@ -4,10 +4,17 @@ import re
 from importlib import import_module
 from pathlib import Path
 
+from annotator.io.click_lists import CLICKS_SUFFIX
+from annotator.io.formats.text import is_cloud
 from annotator.model.errors import CorepaintError, one_line
 from annotator.model.scan import Scan
 
-_READERS = {".ply": "ply"}
+_READERS = {
+    ".ply": "ply", ".las": "las", ".laz": "las", ".e57": "e57", ".pcd": "pcd",
+    ".xyz": "text", ".xyzrgb": "text", ".xyzn": "text", ".pts": "text", ".asc": "text", ".txt": "text", ".csv": "text",
+    ".obj": "obj", ".glb": "glb", ".npy": "npy", ".bin": "kitti",
+}  # fmt: skip
+"""The module of `formats` that reads each suffix. It is imported on first use, with its libraries."""
 SCAN_SUFFIXES = tuple(_READERS)
 
 
@@ -37,7 +44,7 @@ def _read(path: Path) -> Scan:
 
 
 def find_scans(folder: Path | str) -> list[Path]:
-    """The scans directly in `folder`, with room2 before room10."""
+    """The scans directly in `folder`, with room2 before room10. Notes, lists and saved work are passed over."""
     try:
         paths = [path for path in Path(folder).iterdir() if _is_scan(path)]
     except OSError as error:
@@ -46,4 +53,7 @@ def find_scans(folder: Path | str) -> list[Path]:
 
 
 def _is_scan(path: Path) -> bool:
-    return path.suffix.lower() in _READERS and not path.name.startswith((".", "~$")) and not path.is_dir()
+    name = path.name.lower()
+    if path.suffix.lower() not in _READERS or name.startswith((".", "~$")) or name.endswith(CLICKS_SUFFIX):
+        return False
+    return not path.is_dir() and (not name.endswith((".txt", ".csv")) or is_cloud(path))

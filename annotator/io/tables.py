@@ -15,6 +15,8 @@ from annotator.model.errors import CorepaintError, one_line
 
 MAX_BYTES = 64 << 20
 SEPARATORS = ",;\t| "
+NOT_UTF8 = 'is not UTF-8 text; save it again as "CSV UTF-8"'
+
 _HEADER_WITHIN = 50  # lines
 _FORMULA = re.compile(r"'*[=+\-@]")
 _YES = {"yes", "y", "true", "t", "1", "1.0", "1,0", "x"}
@@ -28,8 +30,7 @@ class Row:
 
     def text(self, column: str) -> str:
         """The cell, or "" where the row or the table has none."""
-        cell = self.cells.get(column, "")
-        return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+        return from_text(self.cells.get(column, ""))
 
     def number(self, column: str) -> float:
         text = self.text(column)
@@ -74,7 +75,7 @@ def read_lines(path: Path) -> list[str]:
     except UnicodeDecodeError:
         text = "\0"
     if "\0" in text:
-        raise CorepaintError(f'{path}: is not UTF-8 text; save it again as "CSV UTF-8"')
+        raise CorepaintError(f"{path}: {NOT_UTF8}")
     if not text.strip():
         raise CorepaintError(f"{path}: the file is empty")
     return text.split("\n")
@@ -144,8 +145,13 @@ def _rows(
 
 
 def as_text(cell: str) -> str:
-    """`cell` with an apostrophe before what a spreadsheet would run as a formula. `Row.text` takes it off."""
+    """`cell` with an apostrophe before what a spreadsheet would run as a formula."""
     return f"'{cell}" if _FORMULA.match(cell.lstrip()) else cell
+
+
+def from_text(cell: str) -> str:
+    """The inverse of `as_text`."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
 def table_bytes(rows: Iterable[Iterable[object]]) -> bytes:

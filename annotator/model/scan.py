@@ -17,7 +17,7 @@ class Scan:
     rgb: np.ndarray | None
     """(N, 3) uint8, or None for a scan without colour."""
     fields: dict[str, np.ndarray]
-    """Every per-point field, with the file's names, order and types. Most are (N,); some are (N, K)."""
+    """Every per-point field, with the file's names, order and types. Most are (N,); some are (N, K), or text."""
     triangles: np.ndarray | None = None
     """(F, 3) rows of a mesh's faces, polygons cut into triangles."""
     units: str | None = None
@@ -26,6 +26,8 @@ class Scan:
     """The unit of z where the file states one of its own."""
     up: str | None = None
     """The up axis where the file states one."""
+    by_convention: bool = False
+    """Whether `units` and `up` are only what the format prescribes, which not every writer follows."""
     crs: str | None = None
     """The coordinate reference system, as WKT or "EPSG:<code>"."""
     layout: object = None

@@ -1,19 +1,28 @@
 """What every reader needs: the limit on size, and position and colour from named fields."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from annotator.model.errors import CorepaintError
+from annotator.model.errors import CorepaintError, one_line
 from annotator.model.scan import Scan
 
 MAX_POINTS = 100_000_000
 POSITION = ("x", "y", "z")
 COLOUR = ("red", "green", "blue")
+GREY = 128
+"""The colour of points that have none where others do."""
 
-_COLOUR_NAMES = [COLOUR, ("diffuse_red", "diffuse_green", "diffuse_blue"), ("r", "g", "b"), ("rf", "gf", "bf")]
+_COLOUR_NAMES = [
+    COLOUR,
+    ("diffuse_red", "diffuse_green", "diffuse_blue"),
+    ("r", "g", "b"),
+    ("rf", "gf", "bf"),
+    ("colorred", "colorgreen", "colorblue"),
+]
 _SPLAT_NAMES = ("f_dc_0", "f_dc_1", "f_dc_2")
 _SPLAT_GAIN = 0.28209479  # the constant spherical harmonic
 
@@ -33,6 +42,34 @@ def check_room(count: int, things: str, needed: int, left: int) -> None:
         raise CorepaintError(f"is truncated: its header promises {count:,} {things}, but the file is too short")
 
 
+@contextmanager
+def library_errors(kind: str) -> Iterator[None]:
+    """Turn whatever a library raises on a damaged file into our own error."""
+    try:
+        with np.errstate(all="ignore"):
+            yield
+    except (CorepaintError, MemoryError, PermissionError, KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # a panic in a Rust library is no Exception
+        raise CorepaintError(f"is truncated, damaged or not a {kind} file: {one_line(error)[:160]}") from error
+
+
+def native(values: np.ndarray) -> np.ndarray:
+    """`values` in this machine's byte order."""
+    return values.astype(values.dtype.newbyteorder("="), copy=False)
+
+
+def typed(numbers: np.ndarray, dtype: np.dtype, is_position: bool = False) -> np.ndarray:
+    """Numbers read from text in their declared type, unless the text holds more than that type can."""
+    with np.errstate(invalid="ignore", over="ignore"):
+        declared = numbers.astype(dtype)
+        if dtype.kind == "f":  # survey coordinates are often printed in full but declared as float
+            fits = not is_position or not (np.abs(declared - numbers) > 1e-4).any()
+        else:
+            fits = bool((declared == numbers).all())
+    return declared if fits else numbers
+
+
 def find_names(fields: Iterable[str], wanted: Iterable[str]) -> list[str]:
     """The file's spelling of all the `wanted` lower-case names, or [] where one is missing."""
     spelt = {name.lower(): name for name in sorted(fields)}
@@ -47,8 +84,8 @@ def colour_names(fields: Iterable[str]) -> list[str]:
 
 def stack(columns: Iterable[np.ndarray], dtype: Any = None) -> np.ndarray:
     columns = list(columns)
-    if any(column.ndim != 1 for column in columns):
-        raise CorepaintError("holds several values a point where one coordinate or colour is expected")
+    if any(column.ndim != 1 or column.dtype.kind == "U" for column in columns):
+        raise CorepaintError("a coordinate or colour is not one plain number such as 1234.5")
     with np.errstate(invalid="ignore"):
         return np.stack(columns, axis=1, dtype=dtype)
 
@@ -63,7 +100,7 @@ def to_rgb(values: np.ndarray, top: float | None = None) -> np.ndarray:
         values = np.nan_to_num(values, posinf=0, neginf=0).clip(0, 1e9)
     if top is None:
         largest = values.max()
-        top = 65535 if largest >= 256 else 1 if values.dtype.kind == "f" and largest < 2 else 255
+        top = 65535 if largest >= 256 else 1 if largest < 2 and values.dtype.kind != "u" else 255
     return np.rint(values * np.float32(255 / top)).clip(0, 255).astype(np.uint8)
 
 
@@ -82,6 +119,22 @@ def scan_of(path: Path, fields: Fields, **more: Any) -> Scan:
     if "rgb" not in more:
         more["rgb"] = colour_of(fields)
     return Scan(path, stack((fields[name] for name in names), float), fields=fields, **more)
+
+
+def joined(parts: list[tuple[np.ndarray, np.ndarray | None, Fields]]) -> tuple[np.ndarray, np.ndarray | None, Fields]:
+    """Position, colour and fields of several clouds, end to end. A field is 0 in the clouds that lack it."""
+    if len(parts) == 1:
+        return parts[0]
+    colours = [np.full(xyz.shape, GREY, np.uint8) if rgb is None else rgb for xyz, rgb, _ in parts]
+    examples = {name: values for _, _, fields in parts for name, values in fields.items()}
+    fields = {
+        name: np.concatenate(
+            [own.get(name, np.zeros((len(xyz), *like.shape[1:]), like.dtype)) for xyz, _, own in parts]
+        )
+        for name, like in examples.items()
+    }
+    coloured = any(rgb is not None for _, rgb, _ in parts)
+    return np.concatenate([xyz for xyz, _, _ in parts]), np.concatenate(colours) if coloured else None, fields
 
 
 def named_columns(names: Iterable[str], table: np.ndarray) -> Fields:

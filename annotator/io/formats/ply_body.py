@@ -8,7 +8,7 @@ from typing import BinaryIO, TextIO
 import numpy as np
 
 from annotator.io.formats.faces import Lists, runs
-from annotator.io.formats.fields import check_room
+from annotator.io.formats.fields import check_room, native, typed
 from annotator.io.formats.ply_header import Element, Property
 from annotator.model.errors import CorepaintError
 
@@ -22,16 +22,12 @@ def read_binary(file: BinaryIO, element: Element, left: int) -> Columns:
     check_room(element.count, f"{element.name} rows", element.count * least, left)
     if not any(p.length_dtype for p in properties):
         table = np.fromfile(file, [(p.name, p.dtype) for p in properties], element.count)
-        return {p.name: _native(table[p.name]) for p in properties}
+        return {p.name: native(table[p.name]) for p in properties}
     start = file.tell()
     data = file.read()
     columns, size = _even_rows(data, element) or _uneven_rows(data, element)
     file.seek(start + size)
     return columns
-
-
-def _native(values: np.ndarray) -> np.ndarray:
-    return values.astype(values.dtype.newbyteorder("="), copy=False)
 
 
 def _walk(data: bytes, element: Element, rows: int) -> tuple[np.ndarray, int]:
@@ -66,9 +62,9 @@ def _even_rows(data: bytes, element: Element) -> tuple[Columns, int] | None:
     columns: Columns = {}
     for p, start, stop in zip(element.properties, offsets[0], [*offsets[0, 1:], width], strict=True):
         middle = start + (p.length_dtype.itemsize if p.length_dtype else 0)
-        columns[p.name] = values = _native(table[:, middle:stop].flatten().view(p.dtype))
+        columns[p.name] = values = native(table[:, middle:stop].flatten().view(p.dtype))
         if p.length_dtype:
-            lengths = _native(table[:, start:middle].flatten().view(p.length_dtype))
+            lengths = native(table[:, start:middle].flatten().view(p.length_dtype))
             if (lengths != lengths[0]).any():
                 return None
             columns[p.name] = Lists(lengths.view(f"u{lengths.itemsize}"), values)
@@ -80,7 +76,7 @@ def _uneven_rows(data: bytes, element: Element) -> tuple[Columns, int]:
     raw = np.frombuffer(data, np.uint8)
 
     def gather(starts: np.ndarray, counts: np.ndarray, dtype: np.dtype) -> np.ndarray:
-        return _native(raw[runs(starts, counts.astype(np.int64) * dtype.itemsize)].view(dtype))
+        return native(raw[runs(starts, counts.astype(np.int64) * dtype.itemsize)].view(dtype))
 
     columns: Columns = {}
     ones = np.ones(element.count, np.int64)
@@ -129,25 +125,14 @@ def _text_rows(lines: list[str], properties: list[Property]) -> Columns:
             lengths = numbers[at]
             if not ((lengths >= 0) & (lengths < ends - at) & (np.floor(lengths) == lengths)).all():
                 raise ValueError
-            columns[p.name] = Lists(lengths.astype(np.uint32), _typed(numbers[runs(at + 1, lengths)], p.dtype))
+            columns[p.name] = Lists(lengths.astype(np.uint32), typed(numbers[runs(at + 1, lengths)], p.dtype))
             at = at + 1 + lengths.astype(np.int64)
         else:
-            columns[p.name] = _typed(numbers[at], p.dtype, p.name.lower() in ("x", "y", "z"))
+            columns[p.name] = typed(numbers[at], p.dtype, p.name.lower() in ("x", "y", "z"))
             at = at + 1
     if (at != ends).any():
         raise ValueError
     return columns
-
-
-def _typed(numbers: np.ndarray, dtype: np.dtype, is_position: bool = False) -> np.ndarray:
-    """`numbers` in the declared type, unless the text holds more than that type can."""
-    with np.errstate(invalid="ignore", over="ignore"):
-        typed = numbers.astype(dtype)
-        if dtype.kind == "f":  # survey coordinates are often printed in full under `property float`
-            fits = not is_position or not (np.abs(typed - numbers) > 1e-4).any()
-        else:
-            fits = bool((typed == numbers).all())
-    return typed if fits else numbers
 
 
 def _bad_row(lines: list[str], element: Element, done: int) -> CorepaintError:

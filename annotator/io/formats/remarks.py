@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from typing import Any
 
 from annotator.model.scan import Scan
 
@@ -19,7 +20,7 @@ def unit_named(word: str) -> str | None:
     return next((unit for unit, words in _UNIT_WORDS.items() if re.fullmatch(words, word.strip(), re.I)), None)
 
 
-def stated_frame(remarks: Iterable[str]) -> dict[str, str]:
+def stated_frame(remarks: Iterable[str]) -> dict[str, Any]:
     """The members of `Scan` that remarks such as "units: mm" and "up: y" give."""
     stated = {}
     for remark in map(str.strip, remarks):
@@ -35,5 +36,6 @@ def stated_frame(remarks: Iterable[str]) -> dict[str, str]:
 
 def frame_remarks(scan: Scan) -> list[str]:
     """The inverse of `stated_frame`."""
-    stated = {"units": scan.units, "height units": scan.height_units, "up": scan.up, "crs": scan.crs}
+    stated = {} if scan.by_convention else {"units": scan.units, "height units": scan.height_units, "up": scan.up}
+    stated["crs"] = scan.crs
     return [f"{name}: {' '.join(value.split())}" for name, value in stated.items() if value]
