@@ -59,9 +59,7 @@ def read(path: Path) -> Scan:
             case other:
                 raise CorepaintError(f"its data is stored as {' '.join(other)[:40]!r}, which is not a PCD encoding")
     fields = {name: values for name, values in fields.items() if not re.fullmatch(r"_(_\d+)?", name)}  # padding
-    packed = next(
-        (fields[n] for n in PACKED_COLOUR if n in fields and fields[n][:1].nbytes == 4), None
-    )
+    packed = next((fields[n] for n in PACKED_COLOUR if n in fields and fields[n][:1].nbytes == 4), None)
     rgb = colour_of(fields) if packed is None else packed.copy().view(np.uint8).reshape(-1, 4)[:, 2::-1].copy()
     layout = PcdLayout(height, " ".join(header.get("VIEWPOINT", [])) or _VIEWPOINT)
     return scan_of(path, fields, rgb=rgb, layout=layout, **stated_frame(remarks))

@@ -1,0 +1,155 @@
+"""What a scan's surfaces say of its up axis and its unit of length.
+
+Scores are rough log odds: only their differences mean anything.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from annotator.model.strays import bounds, sample_of
+
+_PATCHES = 4000
+_NEIGHBOURS = 10
+_LEVEL = np.cos(np.radians(15))
+_PLUMB = np.sin(np.radians(15))
+
+
+@dataclass(frozen=True, eq=False)
+class Surfaces:
+    """Small patches spread evenly over a scan's area."""
+
+    xyz: np.ndarray
+    normal: np.ndarray
+    """Unit vectors; zero for a patch that is not flat."""
+    spacing: float
+    """The usual distance between the scan's neighbouring points."""
+
+
+@dataclass(frozen=True, eq=False)
+class Stance:
+    """The scan as it looks with one direction taken as up. Lengths are in the scan's own unit."""
+
+    upright: float
+    """How much the shape alone looks like rooms that stand this way up."""
+    is_built: bool
+    """Whether most of the area is level or plumb, with some of each."""
+    height: float
+    """From the floor to the first ceiling, or to the top where there is none."""
+    length: float
+    spacing: float
+    tops: np.ndarray
+    """Heights above the floor of level patches, such as seats and table tops."""
+    top_weight: float
+    """What one of those patches counts for."""
+
+    def fit(self, metres: float) -> float:
+        """How much this looks like a real place, if the scan's unit is so many `metres`."""
+        height, length = self.height * metres, self.length * metres
+        too_low, too_high = np.log([2 / height, height / 3.3]).clip(0)
+        too_sparse = np.log(self.spacing * metres / 0.06).clip(0, 1)
+        # Seats, beds, tables and counters are 0.4 to 1 m high; steps and shelves are rarer.
+        credit = np.interp(self.tops * metres, [0.1, 0.3, 0.4, 1, 1.2, 2, 2.3], [0, 0.25, 1, 1, 0.5, 0.5, 0])
+        score = 4.5 * self.top_weight * credit.sum() - 3.2 * too_low
+        if metres == 1:  # halls and streets come in metres, and streets are scanned sparsely
+            too_sparse *= height < 13 and length < 60
+            return float(score - min(2.5 * too_high, 3.5) - 3 * max(0, np.log(height / 30)) - 12 * too_sparse)
+        like_a_street = max(0, np.log(length / 15)) if metres > 0.1 else 0
+        return float(score - 2.5 * too_high - 12 * too_sparse - 4 * like_a_street - 10 * max(0, np.log(0.7 / height)))
+
+
+def surfaces_of(xyz: np.ndarray, mask: np.ndarray) -> Surfaces | None:
+    """None where there are too few points to tell."""
+    from scipy.spatial import KDTree
+
+    pool = sample_of(xyz, mask, int(np.clip(len(xyz) // 8, 30_000, 500_000)))
+    low, high = bounds(pool)
+    if not (size := (high - low).max()):
+        return None
+    pool = pool - low
+    cells = (pool / size * np.sqrt(max(len(pool), 20_000) / 2)).astype(np.int64) @ [1 << 40, 1 << 20, 1]
+    pool = pool[np.sort(np.unique(cells, return_index=True)[1])]
+    if len(pool) < 300:
+        return None
+    centres = sample_of(pool, np.ones(len(pool), bool), max(_PATCHES, len(pool) // 10))
+    distance, nearest = KDTree(pool, balanced_tree=False).query(centres, _NEIGHBOURS)
+    area = len(pool) * np.pi * np.median(distance[:, -1]) ** 2 / _NEIGHBOURS
+    near = pool[nearest]
+    near -= near.mean(axis=1, keepdims=True)
+    spread, axes = np.linalg.eigh(near.transpose(0, 2, 1) @ near)
+    return Surfaces(
+        centres, axes[:, :, 0] * (spread[:, :1] < 0.25 * spread[:, 1:2]), float(np.sqrt(area / np.count_nonzero(mask)))
+    )
+
+
+def stances_of(surfaces: Surfaces, turn: np.ndarray) -> list[Stance]:
+    """The scan as one storey and, if a level in it may be a ceiling, as several. `turn` takes the supposed up to z."""
+    xyz, normal = _levelled(surfaces.xyz @ turn.T, surfaces.normal @ turn.T)
+    low, high = np.quantile(xyz, [0.005, 0.995], axis=0)
+    size = np.maximum(high - low, 1e-3 * (high - low).max()).clip(1e-30)
+    place = ((xyz - low) / size).clip(0, 0.9999)
+    rise, flat = place[:, 2], normal.any(axis=1)
+    level, plumb = np.abs(normal[:, 2]) > _LEVEL, flat & (np.abs(normal[:, 2]) < _PLUMB)
+    is_built = np.mean(level | plumb) > max(0.2, 0.45 * flat.mean()) and min(level.mean(), plumb.mean()) > 0.015
+    floor, *ceilings = _levels(place, level)
+
+    # The right way up, a floor spans the scan, plumb surfaces rise from it, and the top is open or is a ceiling.
+    floor_cover = _cover(place, level & (rise < floor + 0.06), 12)
+    between = np.abs(rise - 0.5) < 0.38
+    wall_share = np.count_nonzero(plumb & between) / max(1, np.count_nonzero(between))
+    skyline = np.full(24 * 24, -1.0)
+    np.maximum.at(skyline, _columns(place, 24), rise)
+    slanted = np.count_nonzero(flat & ~level & ~plumb) / max(1, np.count_nonzero(flat))
+    outline = 3 * floor_cover + 5 * wall_share - 10 * slanted - 4 * np.median(skyline[skyline >= 0])
+    outline += 5 * _cover(place, level & (rise > 0.9), 12) - 4 * _cover(place, rise > 0.85, 12)
+    inner = (np.abs(place[:, :2] - 0.5) < 0.38).all(axis=1)
+
+    stances = []
+    for ceiling in ceilings:
+        within, height = (rise - floor) / (ceiling - floor), float((ceiling - floor) * size[2])
+        patches = np.count_nonzero(within < 1) + 1
+        below, above = (np.count_nonzero(inner & (np.abs(within - middle) < 0.19)) for middle in (0.31, 0.69))
+        low_contents = (below - above) / (below + above + 0.02 * patches)
+        upright = float(outline + 1.5 * low_contents - 2 * np.log(height / size[:2].min()).clip(-1, 1))
+        tops = within[level & (within > 0.06) & (within < 0.88)] * height
+        weight = 1 / (len(tops) + 0.002 * patches)
+        stances.append(Stance(upright, bool(is_built), height, float(size[:2].max()), surfaces.spacing, tops, weight))
+    return stances
+
+
+def _columns(place: np.ndarray, grid: int) -> np.ndarray:
+    return (place[:, :2] * grid).astype(int) @ [grid, 1]
+
+
+def _cover(place: np.ndarray, mask: np.ndarray, grid: int) -> float:
+    """The share of the footprint in which there are patches of `mask`."""
+    columns = _columns(place, grid)
+    return np.count_nonzero(np.bincount(columns[mask])) / np.count_nonzero(np.bincount(columns))
+
+
+def _levels(place: np.ndarray, level: np.ndarray) -> list[float]:
+    """On 0..1: the lowest floor, the first level that spans the scan above it if there is one, and the top."""
+    steps, rise = np.arange(0, 0.9, 0.02), place[:, 2]
+    near = level & (np.abs(rise - steps[:, None]) < 0.025)
+    area = near.sum(axis=1)
+    if not (most := area[steps < 0.3].max()):
+        return [0, 1]
+    lowest = np.argmax(area >= 0.3 * most)
+    floor = float(np.median(rise[near[lowest]]))
+    for step in np.flatnonzero((steps > floor + 0.08) & (area > 0.5 * area[lowest])):
+        if _cover(place, near[step], 8) > 0.6:
+            return [floor, float(np.median(rise[near[step]])), 1]
+    return [floor, 1]
+
+
+def _levelled(xyz: np.ndarray, normal: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Take out the few degrees by which the level surfaces lean."""
+    level = normal[np.abs(normal[:, 2]) > _LEVEL]
+    if len(level) < 0.03 * len(normal):
+        return xyz, normal
+    up = np.median(level * np.sign(level[:, 2:]), axis=0)
+    up /= np.linalg.norm(up)
+    side = np.cross(up, [1, 0, 0])
+    side /= np.linalg.norm(side)
+    axes = np.c_[np.cross(side, up), side, up]
+    return xyz @ axes, normal @ axes
