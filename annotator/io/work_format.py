@@ -47,7 +47,7 @@ def arrays_of(state: State) -> dict[str, np.ndarray]:
 
 def pack(array: np.ndarray) -> bytes:
     if array.dtype.kind in "iu":
-        array = array.astype(np.min_scalar_type(-int(array.max()) - 1))
+        array = array.astype(np.min_scalar_type(-int(array.max(initial=0)) - 1))
     buffer = io.BytesIO()
     np.save(buffer, array, allow_pickle=False)
     return gzip.compress(buffer.getbuffer(), compresslevel=1, mtime=0)
@@ -90,7 +90,11 @@ def read(path: Path, fingerprint: str) -> tuple[State, Summary]:
         summary = _summary(head)
         arrays = {name: _unpack(archive, name, head["scan"]["points"]) for name in (*LAYERS, *_LABELS)}
         document = Document(
-            *(arrays[name] for name in LAYERS),
+            click=arrays["click"],
+            mark=arrays["mark"],
+            given=arrays["given"],
+            fixed_class=arrays["fixed_class"],
+            fixed_object=arrays["fixed_object"],
             classes=summary.classes,
             units=summary.units,
             up=summary.up,

@@ -84,7 +84,9 @@ def _renumbered(state: State, classes: ClassList, former: tuple[FormerClass, ...
         mark=with_values(document.mark, np.flatnonzero(click == 0), 0),
         given=mapped(document.given),
         fixed_class=fixed_class,
-        fixed_object=with_values(document.fixed_object, np.flatnonzero(~member(fixed_class, things)), 0),
+        fixed_object=with_values(
+            document.fixed_object, np.flatnonzero(~member(mapped(document.settled_class), things)), 0
+        ),
         classes=classes,
         former=former,
         hidden=regrouped(document.hidden),

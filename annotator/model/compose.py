@@ -1,11 +1,11 @@
 """Lay the user's corrections over a prediction, and keep the ids that the user already knows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from annotator.model.document import FREE, State
-from annotator.model.labels import Labels, member
+from annotator.model.document import FREE, Document, State
+from annotator.model.labels import Labels, member, with_values
 
 SLIVER = 0.25
 """What is left of a predicted object beside a fixed one is no object of its own below this share."""
@@ -21,20 +21,33 @@ class Held:
     """0 where only the class is held."""
 
 
-def held_points(state: State) -> Held:
+def held_points(state: State, propagated: np.ndarray) -> Held:
     document, labels = state.document, state.labels
-    held = document.fixed_class != FREE
-    if document.locked:
-        held |= document.locked.mask(labels)
-    rows = np.flatnonzero(held)
-    fixed = document.fixed_class[rows] != FREE
-    semantic = np.where(fixed, document.fixed_class[rows], labels.semantic[rows])
-    instance = document.fixed_object[rows]
-    if document.locked:
-        instance = np.where((instance == 0) & document.locked.mask(labels)[rows], labels.instance[rows], instance)
-    things = frozenset(entry.id for entry in document.classes if entry.has_instances)
-    known = member(semantic, frozenset({0, *(entry.id for entry in document.classes)}))
-    return Held(rows[known], semantic[known], (instance * member(semantic, things))[known])
+    settled = document.settled_class
+    if document.uses_given:
+        settled = np.where((document.fixed_class == FREE) & (propagated != document.given), FREE, settled)
+    locked = document.locked.mask(labels)
+    locked[document.clicked] &= labels.semantic[document.clicked] == document.click[document.clicked]
+    rows = np.flatnonzero((settled != FREE) | locked)
+    fixed = settled[rows] != FREE
+    semantic = np.where(fixed, settled[rows], labels.semantic[rows])
+    instance = document.fixed_object[rows] * fixed
+    instance = np.where((instance == 0) & locked[rows], labels.instance[rows], instance)
+    return Held(rows, semantic, instance)
+
+
+def made_to_fit(labels: Labels, document: Document) -> Labels:
+    """Another document's labels, changed just enough not to contradict this one while the method runs."""
+    settled = document.settled_class
+    semantic = np.where(settled != FREE, settled, labels.semantic)
+    semantic = with_values(
+        semantic * member(semantic, document.known), document.clicked, document.click[document.clicked]
+    )
+    void = np.isin(labels.instance, np.unique(document.fixed_object)) | (semantic != labels.semantic)
+    instance = np.where(
+        (document.fixed_object > 0) & (semantic == settled), document.fixed_object, labels.instance * ~void
+    )
+    return replace(labels, semantic=semantic, instance=instance * member(semantic, document.things))
 
 
 def patched(given: np.ndarray, supervoxel: np.ndarray, clicked: np.ndarray, label: np.ndarray) -> np.ndarray:

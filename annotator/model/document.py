@@ -43,7 +43,10 @@ class Document:
     fixed_class: np.ndarray
     """The class that a correction gave the point (0 is "stay unlabelled"), or FREE."""
     fixed_object: np.ndarray
-    """The object that a correction put the point in; 0 leaves that to the method."""
+    """The object that a correction put the point in; 0 leaves that to the method.
+
+    Where the class is FREE, the object was loaded with `given`, and holds until a click changes the point's class.
+    """
     classes: ClassList
     units: str
     up: str
@@ -66,6 +69,23 @@ class Document:
     def clicked(self) -> np.ndarray:
         """Rows of the painted points."""
         return np.flatnonzero(self.click != 0)
+
+    @property
+    def things(self) -> frozenset[int]:
+        """The classes that have instances."""
+        return frozenset(entry.id for entry in self.classes if entry.has_instances)
+
+    @property
+    def known(self) -> frozenset[int]:
+        """All class ids, and 0."""
+        return frozenset({0, *(entry.id for entry in self.classes)})
+
+    @property
+    def settled_class(self) -> np.ndarray:
+        """`fixed_class`, with the classes of loaded objects filled in."""
+        if not self.uses_given:
+            return self.fixed_class
+        return np.where((self.fixed_class == FREE) & (self.fixed_object > 0), self.given, self.fixed_class)
 
     @property
     def named_objects(self) -> frozenset[int]:

@@ -24,7 +24,7 @@ def paint(state: State, rows: np.ndarray, class_id: int, new_object: bool = Fals
     if not len(rows):
         return state
     document = replace(
-        _released(document, rows[document.fixed_class[rows] != class_id]),
+        _released(document, rows[document.settled_class[rows] != class_id]),
         click=with_values(document.click, rows, class_id),
         mark=with_values(document.mark, rows, int(document.mark.max()) + 1 if new_object else 0),
     )
@@ -48,7 +48,7 @@ def assign(state: State, rows: np.ndarray, entry: LabelClass | None) -> State:
     class_id = entry.id if entry else 0
     same = state.labels.semantic[rows] == class_id
     state = _fix(state, rows[~same], class_id, 0)
-    document = _with_class(state.document, rows[same], class_id)
+    document = _with_class(_pruned(state), rows[same], class_id)
     return State(document, state.labels, state.stale or bool(entry and entry.has_instances and not same.all()))
 
 
@@ -98,7 +98,7 @@ def split(state: State, target: int, part: np.ndarray) -> tuple[State, list[int]
 def accept(state: State, objects: Iterable[int]) -> State:
     """Mark objects as reviewed and fix them as they are."""
     chosen = frozenset(entry.id for entry in existing(state, objects))
-    document, labels, rows = state.document, state.labels, state.labels.rows_of(*chosen)
+    document, labels, rows = _pruned(state), state.labels, state.labels.rows_of(*chosen)
     document = replace(
         _with_class(document, rows, labels.semantic[rows]),
         fixed_object=with_values(document.fixed_object, rows, labels.instance[rows]),
@@ -112,7 +112,7 @@ def accept(state: State, objects: Iterable[int]) -> State:
 def release(state: State, rows: np.ndarray) -> State:
     """Hand corrected or accepted points back to the method."""
     rows = _unlocked(state, rows)
-    rows = rows[state.document.fixed_class[rows] != FREE]
+    rows = rows[state.document.settled_class[rows] != FREE]
     if not len(rows):
         return state
     touched = frozenset(state.labels.instance[rows].tolist())
@@ -149,7 +149,7 @@ def _fix(state: State, rows: np.ndarray, class_id: int, object_id: int) -> State
     """Give `rows` a class and an object, in the document and in the labels."""
     if not len(rows):
         return state
-    document, labels = state.document, state.labels
+    document, labels = _pruned(state), state.labels
     document = replace(
         _with_class(document, rows, class_id), fixed_object=with_values(document.fixed_object, rows, object_id)
     )
@@ -175,6 +175,15 @@ def _with_class(document: Document, rows: np.ndarray, class_id: int | np.ndarray
         click=with_values(document.click, rows, click),
         mark=with_values(document.mark, rows[click == 0], 0),
     )
+
+
+def _pruned(state: State) -> Document:
+    """Loaded objects forget the points that clicks took from them: a correction is about the object as shown."""
+    document = state.document
+    if not document.uses_given:
+        return document
+    lost = (document.fixed_class == FREE) & (document.fixed_object != state.labels.instance)
+    return replace(document, fixed_object=with_values(document.fixed_object, np.flatnonzero(lost), 0))
 
 
 def _released(document: Document, rows: np.ndarray) -> Document:

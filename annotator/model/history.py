@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from annotator.model.compose import made_to_fit
 from annotator.model.document import LAYERS, Document, State
 from annotator.model.labels import Labels, with_values
 
@@ -40,7 +41,7 @@ class _Step:
         layers = {key: with_values(getattr(state.document, key), *patch) for key, patch in self.patches.items()}
         document = replace(state.document, **{**layers, **self.values})
         if self.labels is None:
-            return State(document, state.labels, stale=True)
+            return State(document, made_to_fit(state.labels, document), stale=True)
         return State(document, self.labels, self.stale)
 
 

@@ -50,6 +50,13 @@ def nearest_seed(points: np.ndarray, offsets: np.ndarray | None, seeds: np.ndarr
     return part
 
 
+def local_spacing(points: np.ndarray) -> np.ndarray:
+    """`spacing`, for each point by itself."""
+    from scipy.spatial import KDTree
+
+    return (0.7 * KDTree(points, balanced_tree=False).query(points, k=[7])[0][:, 0]).astype(np.float32)
+
+
 def spacing(points: np.ndarray) -> float:
     """The side of the square of surface that a typical point stands for, in the points' units."""
     from scipy.spatial import KDTree

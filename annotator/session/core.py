@@ -85,7 +85,7 @@ class Session(Editing):
             state = opening.with_default_labels(cloud, state, notes)
         if settings is not None:
             state = _configured(state, settings)
-        if model is not None:
+        if model is not None and not state.document.done:
             state = replace(state, stale=True)
         session = cls(Method(cloud, Path(model or resources.MODEL), device), state, work, shared)
         session.notes = notes
@@ -109,6 +109,15 @@ class Session(Editing):
     @property
     def settings(self) -> Settings:
         return settings_of(self.state.document)
+
+    @property
+    def has_labels(self) -> bool:
+        """Whether anything was clicked, loaded or corrected."""
+        return bool(class_changes.used_classes(self.state))
+
+    def snapshot(self) -> "Session":
+        """This session as it is now, without its history, for another thread to export."""
+        return Session(self.method, self.state, self.work, self._shared)
 
     def labels(self, progress: Progress = silent) -> Labels:
         """The labels for everything done so far."""
@@ -150,10 +159,27 @@ class Session(Editing):
             document = replace(self.state.document, units=frame.units, up=frame.up)
             self._edit("Change units or up axis", State(document, self.state.labels, stale=True))
 
-    def recompute(self, model: str | Path | None = None) -> None:
-        """Run the method again, with another model if one is given. Corrections and accepted objects stay."""
-        if model is not None:
-            self._method = Method(self.method.cloud, Path(model), self.method.device)
+    def use_model(self, model: str | Path) -> None:
+        """Use another model from the next click or `recompute` on."""
+        self._method = Method(self.method.cloud, Path(model), self.method.device)
+
+    def reuse(self, prepared: Method) -> None:
+        """Take over an analysis that was made ahead of time, if it is of these very points."""
+        ours, theirs = self.method.cloud, prepared.cloud
+        if (
+            (prepared.model, prepared.device) == (self.method.model, self.method.device)
+            and (ours.frame.units, ours.frame.up) == (theirs.frame.units, theirs.frame.up)
+            and np.array_equal(ours.scan.xyz, theirs.scan.xyz, equal_nan=True)
+            and np.array_equal(ours.scan.rgb, theirs.scan.rgb)  # type: ignore[arg-type]
+        ):
+            self._method = prepared
+
+    def share_classes(self) -> None:
+        """From now on, saving makes this scan's class list that of its whole folder."""
+        self.shares_classes, self._shared = True, read_shared(self.scan.path.parent)
+
+    def recompute(self) -> None:
+        """Run the method again. Corrections and accepted objects stay."""
         self._edit("Recompute", replace(self.state, stale=True))
 
     def load_labels(self, semantic: str, instance: str | None = None, confidence: str | None = None) -> None:
@@ -163,10 +189,7 @@ class Session(Editing):
     def load_truth(self, semantic: str, instance: str | None = None, path: str | Path | None = None) -> None:
         """Score against fields of this scan, or of another file with the same points in the same order."""
         source = self.scan if path is None else read_scan(Path(path))
-        if len(source) != len(self.scan):
-            raise CorepaintError(f"{path}: it has {len(source):,} points, but the scan has {len(self.scan):,}")
-        objects = None if instance is None else fields.object_column(source, instance)
-        self.truth = Truth(fields.id_column(source, semantic), objects)
+        self.truth = fields.truth_in(source, semantic, instance, len(self.scan))
 
     def compare(self) -> Comparison:
         """Scores and each point's verdict against the ground truth."""

@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from annotator.model.classes import ClassList, LabelClass, default_colour
-from annotator.model.document import FREE, Document, State
+from annotator.model.document import Document, State
 from annotator.model.errors import CorepaintError
 from annotator.model.labels import Labels, member
 from annotator.model.scan import Scan
+from annotator.session.scores import Truth
 
 _PREFIX = "scalar_"
 
@@ -53,7 +54,7 @@ def is_labelled_export(scan: Scan) -> bool:
 
 
 def loaded(scan: Scan, old: Document, semantic: str, instance: str | None, confidence: str | None) -> State:
-    """A state that starts from the scan's fields. With `instance`, its objects are fixed as they are."""
+    """A state that starts from the scan's fields. With `instance`, its objects are kept as they are."""
     given = id_column(scan, semantic)
     if unknown := unknown_ids(given, old.classes):
         listed = ", ".join(map(str, unknown[:8]))
@@ -66,9 +67,8 @@ def loaded(scan: Scan, old: Document, semantic: str, instance: str | None, confi
     labels = replace(Labels.blank(len(scan)), semantic=given, confidence=trust.astype(np.float32))
     if instance is None:
         return State(document, labels, stale=True)
-    things = frozenset(entry.id for entry in old.classes if entry.has_instances)
-    objects = _one_class_each(given, object_column(scan, instance) * member(given, things))
-    document = replace(document, fixed_class=np.where(objects > 0, given, FREE), fixed_object=objects)
+    objects = _one_class_each(given, object_column(scan, instance) * member(given, old.things))
+    document = replace(document, fixed_object=objects)
     return State(document, replace(labels, instance=objects), stale=True)
 
 
@@ -76,6 +76,12 @@ def object_column(scan: Scan, name: str) -> np.ndarray:
     """A field of instance ids. A field that writes "none" as a negative number counts its objects from 0."""
     ids, values = id_column(scan, name), column(scan, name)
     return ids + (values >= 0) if (values < 0).any() else ids
+
+
+def truth_in(source: Scan, semantic: str, instance: str | None, points: int) -> Truth:
+    if len(source) != points:
+        raise CorepaintError(f"{source.path}: it has {len(source):,} points, but the scan has {points:,}")
+    return Truth(id_column(source, semantic), None if instance is None else object_column(source, instance))
 
 
 def reopened(scan: Scan, old: Document) -> State:

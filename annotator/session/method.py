@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from annotator.model.compose import Held, compose, held_points, patched
-from annotator.model.document import Document, State
+from annotator.model.document import FREE, Document, State
 from annotator.model.errors import CorepaintError
 from annotator.model.frame import Frame, usable
 from annotator.model.labels import Labels, with_values
@@ -103,9 +103,12 @@ class Method:
                 progress(0.0, "Loading the model")
                 try:
                     self._analysis = found = _pipeline().analyse(
-                        cloud.gather(cloud.points), None if rgb is None else cloud.gather(rgb),
-                        self.model, self.device, progress,
-                    )  # fmt: skip
+                        cloud.gather(cloud.points),
+                        None if rgb is None else cloud.gather(rgb),
+                        self.model,
+                        self.device,
+                        progress,
+                    )
                 except MethodError as error:
                     raise CorepaintError(str(error)) from error
                 self.features = Features(
@@ -120,8 +123,8 @@ class Method:
     def predict(self, state: State, progress: Progress = silent) -> Labels:
         """The labels that follow from a state's document."""
         features, cloud, document = self.analyse(progress), self.cloud, state.document
-        held, clicks = held_points(state), self._clicks(document)
-        label, trust = self._classes(document, held, clicks, progress)
+        clicks = self._clicks(document)
+        label, trust, held = self._classes(state, self._propagated(document, clicks, progress))
         semantics = _pipeline().Semantics(cloud.gather(label), cloud.gather(trust))
         found = _pipeline().split(self._analysis, semantics, clicks, document.classes, settings_of(document), progress)
         instance, core = cloud.scatter(found.instance, np.int32), cloud.scatter(found.core, np.int32)
@@ -139,13 +142,12 @@ class Method:
         """Rows where a click should help most, best first. Corrected, accepted and locked points are passed over."""
         self.analyse(progress)
         document, cloud = state.document, self.cloud
-        held, clicks = held_points(state), self._clicks(document)
+        clicks, settled = self._clicks(document), (document.fixed_class != FREE) | document.locked.mask(state.labels)
         semantics = self._propagated(document, clicks, progress)
-        settled = np.zeros(len(cloud.scan), bool)
-        settled[held.rows] = True
-        if len(held.rows):
-            semantics = replace(semantics, confidence=np.where(cloud.gather(settled), 1, semantics.confidence))
-        wanted = count + 30 * bool(len(held.rows))
+        if document.uses_given:
+            semantics = replace(semantics, confidence=cloud.gather(state.labels.confidence))
+        semantics = replace(semantics, confidence=np.where(cloud.gather(settled), 1, semantics.confidence))
+        wanted = count + 30 * bool(settled.any())
         rows = cloud.rows[_pipeline().suggest(self._analysis, semantics, clicks, wanted)]
         return rows[~settled[rows]][:count]
 
@@ -160,13 +162,13 @@ class Method:
         label = patched(self.cloud.gather(document.given), self._analysis.supervoxel, clicks.point, clicks.label)
         return _pipeline().Semantics(label, (label > 0).astype(np.float32))
 
-    def _classes(self, document: Document, held: Held, clicks: Clicks, progress: Progress) -> tuple[np.ndarray, ...]:
+    def _classes(self, state: State, semantics: "Semantics") -> tuple[np.ndarray, np.ndarray, Held]:
         """Every row's class and the trust in it. What the user said of a point outranks the method."""
-        semantics, cloud = self._propagated(document, clicks, progress), self.cloud
+        document, cloud = state.document, self.cloud
         label, trust = cloud.scatter(semantics.label, np.int32), cloud.scatter(semantics.confidence, np.float32)
         if document.uses_given:
-            strays = np.flatnonzero(~cloud.usable & cloud.scan.finite)
+            strays = np.flatnonzero(~cloud.usable)
             label = with_values(label, strays, document.given[strays])
-        label = with_values(label, held.rows, held.semantic)
-        trust = with_values(trust, held.rows, held.semantic > 0)
-        return with_values(label, document.clicked, document.click[document.clicked]), trust
+        held = held_points(state, label)
+        label, trust = with_values(label, held.rows, held.semantic), with_values(trust, held.rows, held.semantic > 0)
+        return with_values(label, document.clicked, document.click[document.clicked]), trust, held

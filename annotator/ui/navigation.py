@@ -1,0 +1,73 @@
+"""Commands that move the camera or change how much is shown."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from annotator.ui.workbench import Workbench
+from annotator.view.camera import Camera
+from annotator.view.stage import clear_view
+
+VIEWS = {"top": (0, 90), "front": (0, 0), "side": (90, 0), "home": (Camera.yaw, Camera.pitch)}
+"""Yaw from the walls, and pitch."""
+
+
+def view_from(bench: Workbench, name: str) -> None:
+    yaw, pitch = VIEWS[name]
+    bench.look_from(
+        replace(bench.camera, yaw=bench.stage.turn + yaw, pitch=pitch).framing(bench.shown_points(), bench.extent)
+    )
+
+
+def frame(bench: Workbench) -> None:
+    """Fill the view with the selection, else with all that is shown."""
+    if bench.targets:
+        turn_to(bench, bench.target_rows)
+    else:
+        bench.look_from(bench.camera.framing(bench.shown_points(), bench.extent))
+
+
+def turn_to(bench: Workbench, rows: np.ndarray, least_distance: float = 1.5) -> None:
+    """Frame these rows from a side where little is in the way."""
+    cloud = bench.stage.cloud
+    rows = rows[cloud.usable[rows]]
+    if not len(rows):
+        return
+    in_the_way = bench.picture().shown.copy()
+    in_the_way[rows] = False
+    points, others = cloud.points[rows], cloud.points[in_the_way]
+    others = others[np.abs(others - points.mean(axis=0)).max(axis=1) < least_distance + np.ptp(points, axis=0).max()]
+    camera = clear_view(bench.camera, points, others).framing(points, bench.extent, margin=1.6)
+    bench.look_from(replace(camera, distance=max(camera.distance, least_distance)))
+
+
+def toggle_orthographic(bench: Workbench) -> None:
+    bench.look_from(replace(bench.camera, orthographic=not bench.camera.orthographic))
+    bench.options_changed.emit()
+
+
+def is_sliced(bench: Workbench) -> bool:
+    return bench.look.box is not None and bench.look.box[2][1] < bench.stage.bounds[2][1]
+
+
+def toggle_ceiling(bench: Workbench) -> None:
+    """Cut below the ceiling; in a scan without one, take off the top quarter."""
+    (x, y, (low, _)), (bottom, top) = bench.look.box or bench.stage.bounds, bench.stage.bounds[2]
+    cut = bench.stage.ceiling if bench.stage.ceiling is not None else bottom + 0.75 * (top - bottom)
+    bench.set_look(box=(x, y, (low if low < cut else bottom, top if is_sliced(bench) else cut)))
+
+
+def clip(bench: Workbench) -> None:
+    """Fit the clipping box to the selection; with none, open it again."""
+    cloud, rows = bench.stage.cloud, bench.target_rows
+    rows = rows[cloud.usable[rows]]
+    bench.set_look(box=bench.stage.box_around(cloud.points[rows], 0.15) if len(rows) else bench.stage.opening_box)
+
+
+def toggle_side_by_side(bench: Workbench) -> None:
+    first = bench.steps[0]
+    bench.steps = [first] if len(bench.steps) > 1 else [first, "instances" if first == "colour" else "colour"]
+    bench.active_view = len(bench.steps) - 1
+    width = bench.extent[0] // 2 if len(bench.steps) > 1 else bench.extent[0] * 2
+    bench.refresh()
+    bench.look_from(bench.camera.framing(bench.shown_points(), (width, bench.extent[1])))

@@ -1,0 +1,130 @@
+"""Which points lie under a click, a stroke or a lasso. Every row counts, however few of them are drawn."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from annotator.view.camera import Camera, Pixel, Size
+from annotator.view.picture import Picture
+
+NEAR_MISS = 5
+"""A click this many pixels beside the scan still hits it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sight:
+    """One frame as the user saw it."""
+
+    picture: Picture
+    camera: Camera
+    size: Size
+    depths: np.ndarray
+    """Metres at each device pixel, top row first; infinite on the background."""
+
+    def place_at(self, pixel: Pixel) -> np.ndarray | None:
+        """The place on the scan's surface under a pixel."""
+        depth = self._depth_near(pixel, NEAR_MISS)
+        return None if np.isinf(depth) else self.camera.unproject(pixel, depth, self.size)
+
+    def row_at(self, pixel: Pixel) -> int | None:
+        place = self.place_at(pixel)
+        if place is None:
+            return None
+        points = self.picture.points
+        for reach in (2 * self._slack, np.inf):
+            rows = np.flatnonzero((np.abs(points[:, 0] - np.float32(place[0])) < reach) & self.picture.shown)
+            distance = np.linalg.norm(points.take(rows, axis=0) - place, axis=1)
+            if len(rows) and distance.min() < reach:
+                return int(rows[distance.argmin()])
+        return None
+
+    def under_stroke(self, path: Sequence[Pixel], radius: float, through: bool) -> np.ndarray:
+        """Rows under a round brush. Unless `through`, it keeps to the surface that its centre is on."""
+        from scipy.spatial import KDTree
+
+        centres = _densified(path, radius / 3)
+        x, y, depth = self._projection
+        low, high = centres.min(axis=0) - radius, centres.max(axis=0) + radius
+        near = np.flatnonzero((x >= low[0]) & (x <= high[0]) & (y >= low[1]) & (y <= high[1]))
+        near = self._seen(near, through)
+        gap, centre = KDTree(centres).query(np.c_[x[near], y[near]], distance_upper_bound=radius)
+        near, centre = near[np.isfinite(gap)], centre[np.isfinite(gap)]
+        if not through:
+            surface = np.array([self._depth_near((cx, cy), radius) for cx, cy in centres])[centre]
+            near = near[
+                np.abs(depth[near] - surface) < 2 * radius / self.camera.scale(self.size, depth[near]) + self._slack
+            ]
+        return self._rows[near]
+
+    def inside_polygon(self, corners: Sequence[Pixel], through: bool) -> np.ndarray:
+        stencil = Image.new("1", self.size)
+        ImageDraw.Draw(stencil).polygon([*corners, corners[0]], fill=1)
+        x, y, _ = self._projection
+        near = self._seen(np.arange(len(x)), through)
+        return self._rows[near[np.asarray(stencil)[y[near].astype(int), x[near].astype(int)]]]
+
+    def left_of(self, path: Sequence[Pixel], rows: np.ndarray) -> np.ndarray:
+        """Those of `rows` on one side of a drawn line, which runs on straight beyond its ends."""
+        line = np.array(path, float)
+        along = (line[-1] - line[0]) / max(float(np.linalg.norm(line[-1] - line[0])), 1e-6) * 1e5
+        aside = np.array([along[1], -along[0]])
+        ring = np.array([line[0] - along, *line, line[-1] + along, line[-1] + along + aside, line[0] - along + aside])
+        x, y, _ = self.camera.project(self.picture.points[rows], self.size)
+        inside = np.zeros(len(rows), bool)
+        for (x0, y0), (x1, y1) in pairwise([*ring, ring[0]]):
+            if y0 != y1:
+                inside ^= ((y0 > y) != (y1 > y)) & (x < x0 + (y - y0) * (x1 - x0) / (y1 - y0))
+        return rows[inside]
+
+    def rows_along(self, path: Sequence[Pixel]) -> np.ndarray:
+        """Visible rows that a thin line passes over."""
+        return self.under_stroke(path, 4, through=False)
+
+    @cached_property
+    def _rows(self) -> np.ndarray:
+        return np.flatnonzero(self.picture.shown)
+
+    @cached_property
+    def _projection(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        return self.camera.project(self.picture.points.take(self._rows, axis=0), self.size)
+
+    @property
+    def _slack(self) -> float:
+        """How far a visible point can lie behind the flat discs of its neighbours, in metres."""
+        return max(0.03, 2.5 * self.picture.material.stage.spacing)
+
+    @property
+    def _ratio(self) -> float:
+        return self.depths.shape[1] / self.size[0]
+
+    def _seen(self, near: np.ndarray, through: bool) -> np.ndarray:
+        """Those of `near` that are on screen and, unless `through`, not behind something."""
+        x, y, depth = self._projection
+        near = near[(x[near] >= 0) & (x[near] < self.size[0]) & (y[near] >= 0) & (y[near] < self.size[1])]
+        if through:
+            return near
+        row = (y[near] * self._ratio).astype(int).clip(max=self.depths.shape[0] - 1)
+        column = (x[near] * self._ratio).astype(int).clip(max=self.depths.shape[1] - 1)
+        slack = self._slack + 3 / self.camera.scale(self.size, depth[near])
+        return near[depth[near] <= self.depths[row, column] + slack]
+
+    def _depth_near(self, pixel: Pixel, radius: float) -> float:
+        """The depth at a pixel; on the background or in a pinhole, that of the nearest surface around it."""
+        column, row = (int(part * self._ratio) for part in pixel)
+        for reach in (round(self._ratio), round(radius * self._ratio)):
+            top, left = max(row - reach, 0), max(column - reach, 0)
+            patch = self.depths[top : max(row + reach + 1, 0), left : max(column + reach + 1, 0)]
+            if np.isfinite(depth := float(patch.min(initial=np.inf))):
+                return depth
+        return np.inf
+
+
+def _densified(path: Sequence[Pixel], step: float) -> np.ndarray:
+    line = np.array(path, float)
+    travelled = np.append(0, np.linalg.norm(np.diff(line, axis=0), axis=1).cumsum())
+    stops = np.linspace(0, travelled[-1], int(travelled[-1] / max(step, 1)) + 2)
+    return np.c_[np.interp(stops, travelled, line[:, 0]), np.interp(stops, travelled, line[:, 1])]

@@ -1,0 +1,153 @@
+"""From a step and the user's display choices to positions, colours and markers. No OpenGL is needed."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from annotator.model.scan import Scan
+from annotator.view.stage import Box
+from annotator.view.steps import Material, Step, class_colours, ramp
+
+BASES = ("colour", "intensity", "plain", "height")
+SHADINGS = ("soft", "eye-dome", "none")
+
+_HEIGHT = ((72, 84, 150), (62, 150, 170), (120, 195, 130), (235, 220, 130), (250, 245, 235))
+_LIGHTS = np.array([[0.28, 0.42, 0.86], [0.85, -0.35, 0.39]], np.float32)
+_BRIGHTNESS = np.array([0.46, 0.17], np.float32)
+_LUMINANCE = np.array([0.3, 0.59, 0.11], np.float32)
+_SELECTED = np.array([255, 244, 150], np.float32)
+MOST_MARKERS = 3000
+
+
+@dataclass(frozen=True)
+class Look:
+    """The user's display choices. None of them changes a label."""
+
+    base: str = "colour"
+    opacity: float = 0.75
+    point_size: float = 1.0
+    shading: str = "soft"
+    surfaces: bool = True
+    markers: bool = True
+    box: Box | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Markers:
+    rows: np.ndarray
+    colours: np.ndarray
+    new_object: np.ndarray
+
+
+def intensity_of(scan: Scan) -> np.ndarray | None:
+    names = (
+        name for name in scan.fields if any(word in name.casefold() for word in ("intensity", "remission", "reflect"))
+    )
+    return next((scan.fields[name] for name in names if scan.fields[name].ndim == 1), None)
+
+
+def bases_of(scan: Scan) -> list[str]:
+    """The base colourings that this scan allows, best first."""
+    lacking = {"colour": scan.rgb is None, "intensity": intensity_of(scan) is None}
+    return [base for base in BASES if not lacking.get(base)]
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    material: Material
+    step: Step
+    look: Look = field(default_factory=Look)
+    selected: np.ndarray | None = None
+    """Mask of the points to light up."""
+    focus: np.ndarray | None = None
+    """Mask of the points under review; all others fade."""
+    only: np.ndarray | None = None
+    """Mask that narrows what is shown."""
+
+    @cached_property
+    def points(self) -> np.ndarray:
+        """Where each row is drawn."""
+        points, features = self.material.stage.cloud.points, self.material.features
+        if self.step.name != "shifted" or features is None:
+            return points
+        return points + features.offset * (self.material.state.labels.instance > 0)[:, None]
+
+    @cached_property
+    def shown(self) -> np.ndarray:
+        """Mask of the rows that are drawn, and so can be picked."""
+        stage = self.material.stage
+        if self.only is not None:
+            return self.only & stage.cloud.usable
+        return stage.inside(self.look.box or stage.bounds) & self.material.state.visible()
+
+    @property
+    def triangles(self) -> np.ndarray | None:
+        """The faces, if the scan is to be drawn as a surface."""
+        faces = self.material.stage.cloud.scan.triangles
+        return (
+            faces if faces is not None and len(faces) and self.look.surfaces and self.step.name != "shifted" else None
+        )
+
+    @property
+    def eye_dome(self) -> bool:
+        """Also stands in for soft light on a scan without colour, until its normals are known."""
+        unlit = self.material.features is None and self.material.stage.cloud.scan.rgb is None
+        return self.look.shading == "eye-dome" or (self.look.shading == "soft" and unlit)
+
+    def reach(self, rows: np.ndarray) -> np.ndarray:
+        """The width at which to draw each row, in metres."""
+        stage = self.material.stage
+        reach = np.full(len(rows), 1.15 * stage.spacing, np.float32) if stage.reach is None else stage.reach[rows]
+        return reach * np.float32(1.9 * self.look.point_size)
+
+    def colours(self, rows: np.ndarray) -> np.ndarray:
+        """(len(rows), 3) uint8."""
+        material, colours = self.material, self._base(rows).astype(np.float32)
+        if self.step.name != "colour" and self.step.ready(material):
+            tint, share = self.step.tint(material, rows)
+            share = share.astype(np.float32)
+            if self.step.greys:
+                colours[:] = (60 + 0.45 * (colours @ _LUMINANCE))[:, None]
+            if self.focus is not None:
+                share *= np.where(self.focus[rows], 1, 0.3)
+            colours += (tint - colours) * (share * np.float32(self.look.opacity))[:, None]
+            if self.look.markers and len(painted := np.flatnonzero(material.state.document.click[rows] != 0)):
+                colours[painted] = class_colours(material, material.state.document.click[rows[painted]])[0]
+        if self.focus is not None:
+            faded = ~self.focus[rows]
+            colours[faded] = 0.4 * colours[faded] + (25 + 0.22 * (colours[faded] @ _LUMINANCE))[:, None]
+        if self.selected is not None:
+            lit = self.selected[rows]
+            colours[lit] += 0.6 * (_SELECTED - colours[lit])
+        if self.look.shading != "none" and material.features is not None:
+            light = 0.56 + np.abs(material.features.normal.take(rows, axis=0) @ _LIGHTS.T) @ _BRIGHTNESS
+            colours *= light[:, None]
+        return colours.clip(0, 255).astype(np.uint8)
+
+    def markers(self) -> Markers:
+        """One for each lone click; a few for each stroke."""
+        document = self.material.state.document
+        wanted = self.step.name == "clicks" or (self.look.markers and self.step.name != "colour")
+        rows = document.clicked[self.shown[document.clicked] & wanted]
+        cell = np.floor(self.points[rows] / 0.12).astype(np.int64) @ [1 << 42, 1 << 21, 1]
+        kind = document.click[rows].astype(np.int64) << 32 | document.mark[rows]
+        _, first, counts = np.unique(cell * 1_000_003 + kind, return_index=True, return_counts=True)
+        # A cell full of painted points is part of a stroke, which its colour shows well enough.
+        rows = rows[first[(counts <= 4) | (np.arange(len(first)) % 12 == 0)]]
+        rows = rows[:: len(rows) // MOST_MARKERS + 1]
+        return Markers(rows, class_colours(self.material, document.click[rows])[0], document.mark[rows] > 0)
+
+    def _base(self, rows: np.ndarray) -> np.ndarray:
+        stage = self.material.stage
+        scan, allowed = stage.cloud.scan, bases_of(stage.cloud.scan)
+        base = self.look.base if self.look.base in allowed else allowed[0]
+        if base == "colour" and scan.rgb is not None:
+            return scan.rgb.take(rows, axis=0)
+        if base == "plain":
+            return np.full((len(rows), 3), 200, np.uint8)
+        intensity = intensity_of(scan) if base == "intensity" else None
+        values = stage.cloud.points[:, 2] if intensity is None else intensity
+        low, high = np.percentile(np.nan_to_num(values[stage.order[:20_000]].astype(float)), [1, 99])
+        share = np.nan_to_num((values[rows] - low) / max(high - low, 1e-9))
+        return ramp(share, _HEIGHT if intensity is None else ((45, 45, 50), (250, 250, 245)))
