@@ -1,6 +1,7 @@
 """The command line. Each subcommand is a module with `add_arguments(parser)` and `run(args)`."""
 
 import argparse
+import io
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -31,14 +32,19 @@ def main(argv: Sequence[str] | None = None) -> int:
 
         print(f"corepaint {version('corepaint')}")
         return 0
+    if "--up" in words[:-1]:  # argparse would take the -y of `--up -y` for an option
+        at = words.index("--up")
+        words[at : at + 2] = [f"--up={words[at + 1]}"]
     if not words or _is_for_window(words[0]):
         words.insert(0, "window")
     subparsers = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
-        subparser = subparsers.add_parser(name, help=summary, description=summary.capitalize())
+        subparser = subparsers.add_parser(name, help=summary, description=summary[0].upper() + summary[1:])
         if name == words[0]:  # the other commands' modules stay unloaded
             import_module(f"{__name__}.{name}").add_arguments(subparser)
     args = parser.parse_args(words)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name that the console cannot show must not end a run
     try:
         return int(import_module(f"{__name__}.{args.command}").run(args))
     except (CorepaintError, MethodError) as error:

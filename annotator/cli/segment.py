@@ -1,35 +1,34 @@
-"""`segment`: label scans from their clicks."""
+"""`segment`: label scans from their clicks, without a window."""
 
 import argparse
-from pathlib import Path
+from dataclasses import fields
 
-from annotator.io import find_scans
+from annotator.cli.batch import add_common_arguments, run_batch
+from ml.inputs import Settings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("scan", type=Path)
-    parser.add_argument("-o", "--output", type=Path, required=True)
-    parser.add_argument("--classes")
-    parser.add_argument("--clicks", type=Path)
-    parser.add_argument("--semantic-field")
-    parser.add_argument("--model", type=Path)
-    parser.add_argument("--method", choices=["aoia", "bfs"], default="aoia")
-    parser.add_argument("--device", choices=["auto", "cpu", "cuda", "mps"], default="auto")
+    add_common_arguments(parser)
+    group = parser.add_argument_group("finding objects (default: the saved work's settings, else as in brackets)")
+    usual = Settings()
+    group.add_argument("--method", choices=["aoia", "bfs"], help=f"[{usual.method}]")
+    group.add_argument(
+        "--epsilon", type=float, metavar="METRES", help=f"width of the influence kernel [{usual.epsilon}]"
+    )
+    group.add_argument("--radius", type=float, metavar="METRES", help=f"nearer points are grouped [{usual.radius}]")
+    group.add_argument(
+        "--core-threshold",
+        type=int,
+        choices=range(5),
+        help=f"least objectness of a core point [{usual.core_threshold}]",
+    )
+    group.add_argument(
+        "--projection",
+        action=argparse.BooleanOptionalAction,
+        help=f"group cores as seen from above [{usual.projection}]",
+    )
 
 
 def run(args: argparse.Namespace) -> int:
-    from annotator import Session
-    from ml.inputs import Settings
-
-    for path in find_scans(args.scan) if args.scan.is_dir() else [args.scan]:
-        session = Session.open(
-            path,
-            args.classes,
-            clicks=args.clicks,
-            semantic_field=args.semantic_field,
-            model=args.model,
-            device=args.device,
-            settings=Settings(method=args.method),
-        )
-        session.export(args.output / f"{path.stem}.ply" if args.scan.is_dir() else args.output)
-    return 0
+    changes = {f.name: value for f in fields(Settings) if (value := getattr(args, f.name, None)) is not None}
+    return run_batch(args, lambda session: session.configure(**changes) if changes else None)

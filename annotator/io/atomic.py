@@ -16,6 +16,13 @@ def partial_name() -> str:
     return f".corepaint-{secrets.token_hex(6)}.part"
 
 
+def refuse_input(target: Path, source: Path) -> None:
+    """Raise if writing `target` would replace `source`, under whatever name or link."""
+    with suppress(OSError):  # one of them does not exist
+        if Path(os.path.realpath(target)).samefile(source):
+            raise CorepaintError(f"{target}: is an input, and inputs are never overwritten; choose another output")
+
+
 @contextmanager
 def writing(path: Path) -> Iterator[None]:
     """Report the system's errors as a failure to write `path`."""

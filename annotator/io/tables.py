@@ -95,11 +95,14 @@ def heading_key(cell: str) -> str:
     return name_key(re.sub(r"^[#/]+|[(\[].*[)\]]$", "", cell.strip()).replace("-", " "))
 
 
-def read_table(path: Path, columns: Mapping[str, Sequence[str]], required: Sequence[str]) -> list[Row] | None:
+def read_table(
+    path: Path, columns: Mapping[str, Sequence[str]], required: Sequence[str], open_ended: str = ""
+) -> list[Row] | None:
     """The rows under the line that names the `required` columns, or None where no line does.
 
     `columns` gives the headings of each column, the preferred one first. Lines above the header, empty rows,
-    comments and other columns are passed over.
+    comments and other columns are passed over. If the `open_ended` column is the last, it takes all further cells
+    of a row, as lines of one text.
     """
     lines = read_lines(path)
     for number, line in enumerate(lines[:_HEADER_WITHIN], 1):
@@ -111,7 +114,13 @@ def read_table(path: Path, columns: Mapping[str, Sequence[str]], required: Seque
                     break
             else:
                 continue
-        return list(_rows(path, enumerate(lines[number:], number + 1), separator, header, places))
+        last = places.get(open_ended, -1)
+        if last == max(places.values()) and all(
+            not cell or cell.startswith(header[last][:3]) for cell in header[last:]
+        ):
+            header = header[: last + 1]
+        joiner = "\n" if last == len(header) - 1 else " " if separator == " " else ""
+        return list(_rows(path, enumerate(lines[number:], number + 1), separator, header, places, joiner))
     return None
 
 
@@ -126,7 +135,7 @@ def _places(header: list[str], columns: Mapping[str, Sequence[str]]) -> dict[str
 
 
 def _rows(
-    path: Path, lines: Iterable[tuple[int, str]], separator: str, header: list[str], places: dict[str, int]
+    path: Path, lines: Iterable[tuple[int, str]], separator: str, header: list[str], places: dict[str, int], joiner: str
 ) -> Iterator[Row]:
     for number, line in lines:
         with located(path, number):
@@ -135,11 +144,13 @@ def _rows(
             remark = bool(filled) and filled[0].startswith(("# ", "//")) and (len(filled) == 1 or len(header) > 1)
             if not filled or remark or [heading_key(cell) for cell in cells] == header:
                 continue
-            if separator == " ":  # the last column may hold a name of several words
-                cells[len(header) - 1 :] = [" ".join(cells[len(header) - 1 :])]
+            if joiner and len(cells) > len(header):  # between spaces, the last column may hold several words
+                cells[len(header) - 1 :] = [
+                    (" " if separator == " " else joiner).join(cells[len(header) - 1 :]).strip()
+                ]
             if any(cells[len(header) :]):
                 raise CorepaintError(
-                    f"{len(cells)} values under {len(header)} headings; put quotes around a value that holds {separator!r}"
+                    f"{len(cells)} values under {len(header)} headings; quote any value that holds {separator!r}"
                 )
         yield Row(number, {column: cells[place] for column, place in places.items() if place < len(cells)})
 

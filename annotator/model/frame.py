@@ -128,7 +128,7 @@ def _refuse_degrees(scan: Scan, low: np.ndarray, high: np.ndarray, units: str | 
     needle = 0 < size[:2].max() < 0.1 and size[2] > 100 * size[:2].max()
     if in_range and (needle or (scan.units == "degrees" and not units)):
         raise CorepaintError(
-            f"{scan.path}: x and y are in degrees of longitude and latitude; project the scan to metres (UTM, say) first"
+            f"{scan.path}: x and y are in degrees of longitude and latitude; project the scan to metres first"
         )
 
 

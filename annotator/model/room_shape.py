@@ -96,10 +96,10 @@ def stances_of(surfaces: Surfaces, turn: np.ndarray) -> list[Stance]:
     # The right way up, a floor spans the scan, plumb surfaces rise from it, and the top is open or is a ceiling.
     floor_cover = _cover(place, level & (rise < floor + 0.06), 12)
     between = np.abs(rise - 0.5) < 0.38
-    wall_share = np.count_nonzero(plumb & between) / max(1, np.count_nonzero(between))
+    wall_share = _share(plumb, between)
     skyline = np.full(24 * 24, -1.0)
     np.maximum.at(skyline, _columns(place, 24), rise)
-    slanted = np.count_nonzero(flat & ~level & ~plumb) / max(1, np.count_nonzero(flat))
+    slanted = _share(~level & ~plumb, flat)
     outline = 3 * floor_cover + 5 * wall_share - 10 * slanted - 4 * np.median(skyline[skyline >= 0])
     outline += 5 * _cover(place, level & (rise > 0.9), 12) - 4 * _cover(place, rise > 0.85, 12)
     inner = (np.abs(place[:, :2] - 0.5) < 0.38).all(axis=1)
@@ -115,6 +115,10 @@ def stances_of(surfaces: Surfaces, turn: np.ndarray) -> list[Stance]:
         weight = 1 / (len(tops) + 0.002 * patches)
         stances.append(Stance(upright, bool(is_built), height, float(size[:2].max()), surfaces.spacing, tops, weight))
     return stances
+
+
+def _share(mask: np.ndarray, among: np.ndarray) -> float:
+    return float(mask[among].mean()) if among.any() else 0
 
 
 def _columns(place: np.ndarray, grid: int) -> np.ndarray:

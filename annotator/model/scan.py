@@ -6,6 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
+from annotator.model.classes import ClassList
+
 
 @dataclass(frozen=True, eq=False)
 class Scan:
@@ -30,6 +32,8 @@ class Scan:
     """Whether `units` and `up` are only what the format prescribes, which not every writer follows."""
     crs: str | None = None
     """The coordinate reference system, as WKT or "EPSG:<code>"."""
+    classes: ClassList | None = None
+    """The class list that a labelled export was written with."""
     layout: object = None
     """What else the file holds, in a form known only to its format's reader and writer."""
 

@@ -30,7 +30,7 @@ def read(path: Path) -> Scan:
     with path.open("rb") as file, library_errors("GLB"):
         _check_header(file, path.stat().st_size)
         file.seek(0)
-        scene = trimesh.load_scene(file, "glb", resolver={}, process=False)  # type: ignore[arg-type]
+        scene = trimesh.load_scene(file, "glb", resolver={}, process=False)
         order = {name: index for index, name in enumerate(scene.geometry)}
         placed = [scene.graph[node] for node in scene.graph.nodes_geometry]
         placed.sort(key=lambda item: (order[item[1]], item[0].tolist()))

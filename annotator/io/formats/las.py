@@ -8,7 +8,7 @@ import numpy as np
 
 from annotator.io.formats.crs import stated_by_crs
 from annotator.io.formats.fields import COLOUR, POSITION, check_count, check_room, colour_of, library_errors, scan_of
-from annotator.io.formats.remarks import stated_frame
+from annotator.io.formats.remarks import stated_in
 from annotator.model.errors import CorepaintError
 from annotator.model.scan import Scan
 
@@ -92,7 +92,5 @@ def _stated(header: laspy.LasHeader) -> dict[str, str]:
         stated["units"] = _UNIT_CODES[keys[_UNIT_KEY]]
     if keys.get(_HEIGHT_UNIT_KEY) in _UNIT_CODES:
         stated["height_units"] = _UNIT_CODES[keys[_HEIGHT_UNIT_KEY]]
-    for record in records:
-        if (record.user_id, record.record_id) == REMARKS_RECORD:
-            stated |= stated_frame(record.record_data.decode("utf-8", "replace").splitlines())
-    return stated
+    remarks = b"".join(r.record_data for r in records if (r.user_id, r.record_id) == REMARKS_RECORD)
+    return stated | stated_in(remarks.decode("utf-8", "replace").splitlines())

@@ -1,34 +1,43 @@
 """Writing LAS and LAZ. Fields that the standard has no place for go into extra bytes."""
 
 from copy import deepcopy
+from dataclasses import replace
 from typing import BinaryIO
 
 import laspy
 import numpy as np
 
-from annotator.io.formats.fields import COLOUR, POSITION, Fields, blocks, flat, free_name
+from annotator.io.formats.fields import COLOUR, POSITION, Fields, blocks, flat, free_name, named_columns
 from annotator.io.formats.las import NO_POSITION, REMARKS_RECORD
-from annotator.io.formats.remarks import frame_remarks
+from annotator.io.formats.remarks import remarks_of
 from annotator.model.errors import CorepaintError
 from annotator.model.scan import Scan
 
 _NAME_BYTES = 31
 _MOST_EXTRA = 341  # their descriptions must fit one record of 65,535 bytes
+_RECORD_BYTES = 65_535
 _COARSEST = 0.001
 
 
 def write(file: BinaryIO, scan: Scan, fields: Fields, compress: bool = False) -> list[str]:
     notes: list[str] = []
+    standard: Fields = {}
     if isinstance(scan.layout, laspy.LasData):
         header, source = deepcopy(scan.layout.header), scan.layout.points.array
         changed = {name: values for name, values in fields.items() if values is not scan.fields.get(name)}
         header.remove_extra_dims([name for name in changed if name in header.point_format.extra_dimension_names])
         for records in (header.vlrs, header.evlrs or []):
             records[:] = [record for record in records if record.user_id != "copc"]  # an index of the old bytes
-        standard, extra = {}, changed
+        extra = changed
     else:
         header, source = _new_header(scan, notes), None
         standard, extra = _sorted_fields(header, scan, fields)
+    header.vlrs[:] = [record for record in header.vlrs if (record.user_id, record.record_id) != REMARKS_RECORD]
+    remarks = "\n".join(remarks_of(replace(scan, crs=None))).encode()
+    for start in range(0, len(remarks), _RECORD_BYTES):
+        header.vlrs.append(
+            laspy.VLR(*REMARKS_RECORD, "Units, up axis and classes", remarks[start : start + _RECORD_BYTES])
+        )
     extra = _as_extra_bytes(header, extra, notes)
     with laspy.open(file, "w", header=header, do_compress=compress, closefd=False) as writer:
         for rows in blocks(len(scan), 1 << 19):
@@ -70,8 +79,6 @@ def _new_header(scan: Scan, notes: list[str]) -> laspy.LasHeader:
         notes.append(f"LAS cannot hold the {missing:,} points without a position: they are marked as withheld.")
     if scan.crs:
         header.vlrs.append(laspy.vlrs.known.WktCoordinateSystemVlr(_as_wkt(scan.crs)))
-    if remarks := [remark for remark in frame_remarks(scan) if not remark.startswith("crs")]:
-        header.vlrs.append(laspy.VLR(*REMARKS_RECORD, "Units and up axis", "\n".join(remarks).encode()))
     return header
 
 
@@ -88,7 +95,7 @@ def _sorted_fields(header: laspy.LasHeader, scan: Scan, fields: Fields) -> tuple
     """The fields that a standard dimension holds exactly, and the others."""
     grid = np.where(scan.finite[:, None], np.rint((scan.xyz - header.offsets) / header.scales), 0).astype(np.int32)
     ones = np.ones(len(scan), np.uint8)
-    standard = {"X": grid[:, 0], "Y": grid[:, 1], "Z": grid[:, 2], "return_number": ones, "number_of_returns": ones}
+    standard = named_columns("XYZ", grid) | {"return_number": ones, "number_of_returns": ones}
     extra: Fields = {}
     if scan.rgb is not None:
         standard |= dict(zip(COLOUR, scan.rgb.T * np.uint16(257), strict=True))

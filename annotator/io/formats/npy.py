@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from annotator.io.formats.columns import name_columns
-from annotator.io.formats.fields import POSITION, check_count, check_room, library_errors, native, scan_of
+from annotator.io.formats.fields import POSITION, Fields, check_count, check_room, library_errors, native, scan_of
 from annotator.model.errors import CorepaintError
 from annotator.model.scan import Scan
 
@@ -32,7 +32,7 @@ def read(path: Path) -> Scan:
         array = np.load(file, allow_pickle=False)
     if not dtype.names:
         return scan_of(path, name_columns(list(native(array if by_column else array.reshape(count, -1).T))))
-    fields = {}
+    fields: Fields = {}
     for name in dtype.names:
         values = array[name].reshape(count, -1)
         if values.dtype.kind not in "fiubSU" or not values.size:

@@ -19,7 +19,7 @@ from annotator.io.formats.fields import (
     to_rgb,
 )
 from annotator.io.formats.ply import PlyLayout
-from annotator.io.formats.remarks import stated_frame
+from annotator.io.formats.remarks import stated_in
 from annotator.io.formats.textures import texture_colours
 from annotator.model.errors import CorepaintError
 from annotator.model.scan import Scan
@@ -47,7 +47,7 @@ def read(path: Path) -> Scan:
             fields |= named_columns(("nx", "ny", "nz"), _numbers(normals)[:, :3])
     layout = PlyLayout(elements={"face": {"vertex_indices": polygons}}) if faces else None
     remarks = [remark.decode("utf-8", "replace") for remark in re.findall(rb"\n#([^\n]*)", data[:4096])]
-    return scan_of(path, fields, rgb=rgb, triangles=triangles, layout=layout, **stated_frame(remarks))
+    return scan_of(path, fields, rgb=rgb, triangles=triangles, layout=layout, **stated_in(remarks))
 
 
 def _pattern(keyword: bytes) -> re.Pattern[bytes]:

@@ -25,7 +25,7 @@ from annotator.io.formats.fields import (
     scan_of,
     typed,
 )
-from annotator.io.formats.remarks import frame_remarks, stated_frame
+from annotator.io.formats.remarks import remarks_of, stated_in
 from annotator.model.errors import CorepaintError
 from annotator.model.scan import Scan
 
@@ -62,12 +62,12 @@ def read(path: Path) -> Scan:
     packed = next((fields[n] for n in PACKED_COLOUR if n in fields and fields[n][:1].nbytes == 4), None)
     rgb = colour_of(fields) if packed is None else packed.copy().view(np.uint8).reshape(-1, 4)[:, 2::-1].copy()
     layout = PcdLayout(height, " ".join(header.get("VIEWPOINT", [])) or _VIEWPOINT)
-    return scan_of(path, fields, rgb=rgb, layout=layout, **stated_frame(remarks))
+    return scan_of(path, fields, rgb=rgb, layout=layout, **stated_in(remarks))
 
 
 def _read_header(file: BinaryIO) -> tuple[dict[str, list[str]], list[str]]:
     header, remarks = {}, []
-    for _ in range(1000):
+    for _ in range(100_000):
         line = file.readline(1 << 16).decode("utf-8-sig", "replace").strip()
         if line.startswith("#"):
             remarks.append(line[1:])
@@ -161,7 +161,7 @@ def write(file: BinaryIO, scan: Scan, fields: Fields) -> list[str]:
     }
     lines = [
         "# .PCD v0.7 - Point Cloud Data file format",
-        *(f"# {remark}" for remark in frame_remarks(scan)),
+        *(f"# {remark}" for remark in remarks_of(scan)),
         "VERSION 0.7",
         "FIELDS " + " ".join(re.sub(r"\s", "_", name) for name in fields),
         "SIZE " + " ".join(str(values.itemsize) for values in fields.values()),

@@ -13,7 +13,7 @@ from annotator.io.formats.faces import Lists, runs, triangles_of
 from annotator.io.formats.fields import Fields, blocks, check_count, check_room, find_names, flat, records, scan_of
 from annotator.io.formats.ply_body import Columns
 from annotator.io.formats.ply_header import HEADER_LIMIT, TYPE_NAMES, Element, parse_header
-from annotator.io.formats.remarks import frame_remarks, stated_frame
+from annotator.io.formats.remarks import remarks_of, stated_in
 from annotator.model.errors import CorepaintError
 from annotator.model.scan import Scan
 
@@ -52,7 +52,7 @@ def read(path: Path) -> Scan:
         fields,
         triangles=triangles_of(polygons, vertex.count) if isinstance(polygons, Lists) else None,
         layout=PlyLayout(header.comments, elements),
-        **stated_frame(line.split(maxsplit=1)[-1] for line in header.comments),
+        **stated_in(line.split(maxsplit=1)[-1] for line in header.comments),
     )
 
 
@@ -73,11 +73,11 @@ def write(file: BinaryIO, scan: Scan, fields: Fields) -> list[str]:
     if isinstance(scan.layout, PlyLayout):
         layout = scan.layout
     elif scan.triangles is not None:
-        corners = Lists(np.full(len(scan.triangles), 3, np.uint8), scan.triangles.ravel())
-        layout = PlyLayout(elements={"face": {"vertex_indices": corners}})
+        layout = PlyLayout(elements={"face": {"vertex_indices": Lists.of_rows(scan.triangles)}})
     else:
         layout = PlyLayout()
-    comments = list(dict.fromkeys([*layout.comments, *(f"comment {line}" for line in frame_remarks(scan))]))
+    comments = [line for line in layout.comments if not stated_in([line.split(maxsplit=1)[-1]])]
+    comments += [f"comment {remark}" for remark in remarks_of(scan)]
     elements = {"vertex": {**flat(fields), **layout.elements.get("vertex", {})}}
     elements |= {name: columns for name, columns in layout.elements.items() if name != "vertex"}
     return write_elements(file, elements, comments)
@@ -110,12 +110,14 @@ def _storable(values: np.ndarray | Lists) -> np.ndarray | Lists:
         return values
     if values.dtype.kind == "f":
         return values.astype(np.float32 if values.itemsize < 4 else np.float64)
-    small = -(2**31) <= int(values.min(initial=0)) and int(values.max(initial=0)) < 2**31
+    small = int(values.min(initial=0)) >= -(2**31) and int(values.max(initial=0)) < 2**31
     return values.astype(np.uint8 if values.dtype == bool else np.int32 if small else np.float64)
 
 
 def _write_rows(file: BinaryIO, columns: Columns) -> None:
     count = len(next(iter(columns.values())))
+    if not count:
+        return
     parts: list[np.ndarray | Lists] = []
     for values in columns.values():
         if not isinstance(values, Lists):

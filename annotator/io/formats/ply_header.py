@@ -9,7 +9,8 @@ from annotator.io.formats.fields import free_name
 from annotator.model.errors import CorepaintError
 
 TYPE_NAMES = {
-    "i1": "char", "u1": "uchar", "i2": "short", "u2": "ushort", "i4": "int", "u4": "uint", "f4": "float", "f8": "double",
+    "i1": "char", "u1": "uchar", "i2": "short", "u2": "ushort",
+    "i4": "int", "u4": "uint", "f4": "float", "f8": "double",
 }  # fmt: skip
 HEADER_LIMIT = 1 << 20
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from annotator.io.formats.fields import free_name
-from annotator.io.formats.remarks import stated_frame, unit_named
+from annotator.io.formats.remarks import stated_in, unit_named
 from annotator.io.tables import heading_key, split_cells
 from annotator.model.errors import CorepaintError
 
@@ -61,7 +61,7 @@ def parse_text_header(lines: list[str]) -> TextHeader:
     above = [line.strip() for line in lines[:first] if line.strip(" \t\n,;|")]
     rows = [cells_of(line, separator) for line in lines[first:] if not is_remark(line) and _separator_of(line)]
     width = max(index for index, cell in enumerate(rows[0]) if cell) + 1
-    stated = stated_frame(line.lstrip("#/% ") for line in above)
+    stated = stated_in(line.lstrip("#/% ") for line in above)
     names = None
     for line in reversed(above):
         if found := _headings(line, separator, width):
