@@ -1,0 +1,1 @@
+"""Voxels, neighbours, normals and supervoxels."""

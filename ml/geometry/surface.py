@@ -1,0 +1,54 @@
+"""A scan thinned to small cells. All later steps work on these, so that density matters little."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ml.geometry.grid import group_mean, voxelise
+from ml.geometry.neighbours import local_planes, nearest
+
+CELL = 0.025
+"""The side of a cell, in metres."""
+_NEIGHBOURS = 11
+_OPPONENTS = np.array([[1 / 3, 1, 0.5], [1 / 3, -1, 0.5], [1 / 3, 0, -1]], np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    xyz: np.ndarray
+    colour: np.ndarray
+    """(M, 3) as from `opponent_colour`, less the scan's mean; zero without colour."""
+    normal: np.ndarray
+    bend: np.ndarray
+    rim: np.ndarray
+    area: np.ndarray
+    """(M,) square metres of surface that the cell stands for."""
+    near: np.ndarray
+    """(M, k) the nearest cells, starting with the cell itself."""
+    has_colour: bool
+
+
+def opponent_colour(rgb: np.ndarray) -> np.ndarray:
+    """Brightness, red against green and yellow against blue, in logarithms: a shadow changes only the first."""
+    return np.log(np.arange(256, dtype=np.float32) + 20)[rgb] @ _OPPONENTS
+
+
+def thin(xyz: np.ndarray, rgb: np.ndarray | None) -> tuple[Surface, np.ndarray]:
+    """The surface, and each point's cell."""
+    cell, _ = voxelise(xyz, CELL)
+    centre = group_mean(cell, xyz)
+    distance, near = nearest(centre, _NEIGHBOURS)
+    area = np.pi / _NEIGHBOURS * distance[:, -1].clip(CELL, 0.15) ** 2
+    colour = np.zeros_like(centre)
+    has_colour = rgb is not None and bool((rgb != rgb[0]).any())
+    if rgb is not None and has_colour:
+        colour = group_mean(cell, opponent_colour(rgb))
+        colour -= area @ colour / area.sum()
+    return Surface(centre, colour, *local_planes(centre, near), area, near, has_colour), cell
+
+
+def orientation(normal: np.ndarray) -> np.ndarray:
+    """(M, 6) a normal's outer product, which is the same for either sign."""
+    x, y, z = normal.T
+    root = np.float32(2**0.5)
+    return np.stack([x * x, y * y, z * z, root * x * y, root * x * z, root * y * z], axis=1)

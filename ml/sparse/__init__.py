@@ -1,0 +1,1 @@
+"""Sparse convolution and the U-Net over it."""

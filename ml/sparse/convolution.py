@@ -1,0 +1,72 @@
+"""Submanifold, strided and transposed sparse convolutions in plain torch."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from ml.sparse.lattice import Level
+
+
+def submanifold(features: Tensor, weight: Tensor, level: Level) -> Tensor:
+    """A 3 x 3 x 3 convolution at the occupied voxels only. `weight` is (27 * in, out)."""
+    return _Submanifold.apply(features, weight.to(features.dtype), level.neighbours)
+
+
+def down(features: Tensor, weight: Tensor, level: Level, parents: int) -> Tensor:
+    """A 2 x 2 x 2 convolution of stride 2. `weight` is (8 * in, out)."""
+    children = features.new_zeros(parents * 8, features.shape[1]).index_copy_(0, level.slot, features)
+    return children.view(parents, -1) @ weight.to(features.dtype)
+
+
+def up(features: Tensor, weight: Tensor, level: Level) -> Tensor:
+    """The transpose of `down`, back to the voxels of `level`. `weight` is (in, 8 * out)."""
+    return _Take.apply((features @ weight.to(features.dtype)).view(len(features) * 8, -1), level.slot)
+
+
+def _windows(features: Tensor, neighbours: Tensor) -> Iterator[tuple[slice, Tensor]]:
+    """Each voxel's 27 neighbours' features in one row, in chunks small enough to stay in a CPU's cache."""
+    padded = torch.cat([features, features.new_zeros(1, features.shape[1])])
+    chunk_bytes = 1 << (21 if features.is_cpu else 28)
+    step = max(256, chunk_bytes // (27 * features.shape[1] * features.element_size()))
+    for start in range(0, len(features), step):
+        rows = slice(start, start + step)
+        yield rows, padded.index_select(0, neighbours[rows].reshape(-1)).view(-1, 27 * features.shape[1])
+
+
+class _Submanifold(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, features: Tensor, weight: Tensor, neighbours: Tensor) -> Tensor:
+        ctx.save_for_backward(features, weight, neighbours)
+        output = features.new_empty(len(features), weight.shape[1])
+        for rows, window in _windows(features, neighbours):
+            torch.mm(window, weight, out=output[rows])
+        return output
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, Tensor, None]:
+        """Neighbourhood is symmetric, so one gather of the output's gradient serves both gradients."""
+        features, weight, neighbours = ctx.saved_tensors
+        width = features.shape[1]
+        mirrored = weight.view(27, width, -1).flip(0).transpose(1, 2).reshape(-1, width)
+        by_feature = torch.empty_like(features)
+        by_weight = features.new_zeros(width, len(mirrored), dtype=torch.promote_types(features.dtype, torch.float32))
+        for rows, window in _windows(gradients[0], neighbours):
+            torch.mm(window, mirrored, out=by_feature[rows])
+            by_weight += features[rows].T @ window
+        return by_feature, by_weight.view(width, 27, -1).transpose(0, 1).flip(0).reshape(weight.shape).to(weight.dtype), None
+
+
+class _Take(torch.autograd.Function):
+    """Select rows that are known to be distinct, so that the gradient is a copy and not a slower sum."""
+
+    @staticmethod
+    def forward(ctx: Any, values: Tensor, rows: Tensor) -> Tensor:
+        ctx.save_for_backward(rows)
+        ctx.shape = values.shape
+        return values.index_select(0, rows)
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, None]:
+        return gradients[0].new_zeros(ctx.shape).index_copy_(0, ctx.saved_tensors[0], gradients[0]), None

@@ -1,0 +1,53 @@
+"""A residual U-Net over sparse voxels."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import layer_norm, relu
+
+from ml.sparse.convolution import down, submanifold, up
+from ml.sparse.lattice import Level
+
+
+def _weight(rows: int, columns: int, gain: float = 1) -> nn.Parameter:
+    return nn.Parameter(torch.randn(rows, columns) * gain / rows**0.5)
+
+
+def _normalised(features: Tensor) -> Tensor:
+    """Voxel by voxel, so that a voxel's output does not depend on what else is in the batch."""
+    return layer_norm(features, features.shape[1:])
+
+
+class _Block(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.first, self.second = _weight(27 * width, width, 2), _weight(27 * width, width, 0.5)
+        self.bias = nn.Parameter(torch.zeros(width))
+
+    def forward(self, features: Tensor, level: Level) -> Tensor:
+        inner = submanifold(_normalised(features), self.first, level) + self.bias.to(features.dtype)
+        return features + submanifold(relu(inner), self.second, level)
+
+
+class UNet(nn.Module):
+    """One level for each width. It computes in the type of its input, whatever that of its weights."""
+
+    def __init__(self, inputs: int, widths: Sequence[int]) -> None:
+        super().__init__()
+        self.depth = len(widths)
+        self.stem = _weight(27 * inputs, widths[0], 2)
+        self.encoders = nn.ModuleList(_Block(width) for width in widths[1:])
+        self.decoders = nn.ModuleList(_Block(width) for width in widths[:-1])
+        self.downs = nn.ParameterList(_weight(8 * a, b, 2) for a, b in pairwise(widths))
+        self.ups = nn.ParameterList(_weight(b, 8 * a) for a, b in pairwise(widths))
+
+    def forward(self, features: Tensor, levels: Sequence[Level]) -> Tensor:
+        features, skipped = relu(submanifold(features, self.stem, levels[0])), []
+        for i, encoder in enumerate(self.encoders):
+            skipped.append(features)
+            features = encoder(down(_normalised(features), self.downs[i], levels[i], len(levels[i + 1])), levels[i + 1])
+        for i in reversed(range(self.depth - 1)):
+            features = self.decoders[i](skipped[i] + up(_normalised(features), self.ups[i], levels[i]), levels[i])
+        return _normalised(features)

@@ -1,0 +1,1 @@
+"""Generated rooms, and the simulated scanners that see them."""
