@@ -48,9 +48,9 @@ class Settings:
     method: Literal["aoia", "bfs"] = "aoia"
     epsilon: float = 0.05
     """Width of the influence kernel (eq. 6), in metres."""
-    radius: float = 0.10
+    radius: float = 0.05
     """Points nearer than this are grouped (Algorithm 1), in metres."""
-    core_threshold: int = 1
+    core_threshold: int = 2
     """The least objectness, 0 to 4, of a core point."""
     projection: bool = False
     """Group core points as seen from above."""

@@ -22,10 +22,7 @@ class Pose:
 
 def standard_pose(xyz: np.ndarray) -> Pose:
     """Walls along the axes, the floor at z = 0 and the middle of the scan at x = y = 0."""
-    sample = xyz[np.random.default_rng(0).choice(len(xyz), min(len(xyz), _SAMPLE), replace=False)]
-    distance, near = nearest(sample, 10)
-    normal, bend = local_planes(sample, near)[:2]
-    area = np.minimum(distance[:, -1], 0.5) ** 2 * np.exp(-bend / 0.02) + 1e-12
+    sample, normal, area = sample_planes(xyz)
     yaw = _wall_direction(normal, area)
     centre = np.average(sample, axis=0, weights=area)
     plan = (sample[:, :2] - centre[:2]) @ [1, 1j] * np.exp(-1j * yaw)
@@ -33,6 +30,15 @@ def standard_pose(xyz: np.ndarray) -> Pose:
     c, s = np.cos(yaw), np.sin(yaw)
     origin = [*centre[:2], _floor_height(sample[:, 2], area * (np.abs(normal[:, 2]) > 0.9))]
     return Pose(np.array(origin, np.float32), np.array([[c, -s, 0], [s, c, 0], [0, 0, 1]], np.float32))
+
+
+def sample_planes(xyz: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A few thousand of the points, their normals, and weights for the flat area that each stands for."""
+    sample = xyz[np.random.default_rng(0).choice(len(xyz), min(len(xyz), _SAMPLE), replace=False)]
+    distance, near = nearest(sample, 10)
+    normal, bend = local_planes(sample, near)[:2]
+    area = np.minimum(distance[:, -1], 0.5) ** 2 * np.exp(-bend / 0.02) + 1e-12
+    return sample, normal, area
 
 
 def _wall_direction(normal: np.ndarray, area: np.ndarray) -> float:

@@ -37,14 +37,16 @@ def thin(xyz: np.ndarray, rgb: np.ndarray | None) -> tuple[Surface, np.ndarray]:
     """The surface, and each point's cell."""
     cell, _ = voxelise(xyz, CELL)
     centre = group_mean(cell, xyz)
-    distance, near = nearest(centre, _NEIGHBOURS)
-    area = np.pi / _NEIGHBOURS * distance[:, -1].clip(CELL, 0.15) ** 2
-    colour = np.zeros_like(centre)
     has_colour = rgb is not None and bool((rgb != rgb[0]).any())
-    if rgb is not None and has_colour:
-        colour = group_mean(cell, opponent_colour(rgb))
-        colour -= area @ colour / area.sum()
-    return Surface(centre, colour, *local_planes(centre, near), area, near, has_colour), cell
+    return through(centre, group_mean(cell, opponent_colour(rgb)) if rgb is not None and has_colour else None), cell
+
+
+def through(xyz: np.ndarray, colour: np.ndarray | None) -> Surface:
+    """The surface through points that are already a cell apart."""
+    distance, near = nearest(xyz, _NEIGHBOURS)
+    area = np.pi / _NEIGHBOURS * distance[:, -1].clip(CELL, 0.15) ** 2
+    centred = np.zeros_like(xyz) if colour is None else colour - area @ colour / area.sum()
+    return Surface(xyz, centred, *local_planes(xyz, near), area, near, colour is not None)
 
 
 def orientation(normal: np.ndarray) -> np.ndarray:

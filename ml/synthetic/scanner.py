@@ -9,6 +9,7 @@ from scipy.spatial import KDTree
 from ml.geometry.grid import group_mean, voxelise
 from ml.kinds import STRUCTURE
 from ml.synthetic.dice import Dice
+from ml.synthetic.noise import smooth_noise
 from ml.synthetic.raster import render, sense
 from ml.synthetic.shapes import Piece, join
 from ml.synthetic.shell import Shell
@@ -65,7 +66,7 @@ def scan(dice: Dice, shell: Shell, pieces: list[Piece], scanner: Scanner) -> tup
     patch = voxelise(xyz, 0.08)[0]
     seen = np.bincount(patch, np.bincount(cell))[patch] >= (1 if scanner.tripod else 4)
     outside = np.maximum(-xyz[:, :2], xyz[:, :2] - [shell.width, shell.depth]).max(axis=1)
-    seen &= (outside < dice(0.25, 1.6)) & (_noise(dice, xyz, 0.9) < dice(2, 4))
+    seen &= (outside < dice(0.25, 1.6)) & (smooth_noise(dice.rng, xyz, 0.9) < dice(2, 4))
     xyz, colour, triangle = xyz[seen], colour[seen], triangle[seen]
 
     xyz = _warped(dice, xyz, scanner.noise)
@@ -117,22 +118,14 @@ def _pose(eye: np.ndarray, yaw: float, pitch: float) -> tuple[np.ndarray, np.nda
     return eye.astype(np.float32), np.array([right, np.cross(forward, right), forward], np.float32)
 
 
-def _noise(dice: Dice, xyz: np.ndarray, wavelength: float, channels: int = 1, waves: int = 6) -> np.ndarray:
-    """Smooth random fields of unit variance."""
-    frequency = (dice.rng.normal(size=(3, waves)) * 3.6 / wavelength).astype(np.float32)
-    phases = xyz.astype(np.float32) @ frequency + dice.rng.uniform(0, 7, waves).astype(np.float32)
-    mix = dice.rng.normal(size=(waves, channels))
-    return (np.sin(phases) @ (mix * 2**0.5 / np.linalg.norm(mix, axis=0)).astype(np.float32)).squeeze()
-
-
 def _warped(dice: Dice, xyz: np.ndarray, strength: float) -> np.ndarray:
-    return xyz + strength * (0.009 * _noise(dice, xyz, 3.5, 3) + 0.0022 * _noise(dice, xyz, 0.35, 3, 12))
+    return xyz + strength * (0.009 * smooth_noise(dice.rng, xyz, 3.5, 3) + 0.0022 * smooth_noise(dice.rng, xyz, 0.35, 3, 12))
 
 
 def _lit(dice: Dice, xyz: np.ndarray, colour: np.ndarray, pattern: np.ndarray) -> np.ndarray:
     """Patterns, pools of light, patches of sun, and shade in corners and under furniture."""
-    grain = _noise(dice, xyz, dice(0.06, 0.2), waves=12) + _noise(dice, xyz, dice(0.2, 0.5), waves=12)
-    colour = colour * np.exp(pattern[:, None] * 0.35 * (grain[:, None] + 0.5 * _noise(dice, xyz, 0.25, 3, 12)))
+    grain = smooth_noise(dice.rng, xyz, dice(0.06, 0.2), waves=12) + smooth_noise(dice.rng, xyz, dice(0.2, 0.5), waves=12)
+    colour = colour * np.exp(pattern[:, None] * 0.35 * (grain[:, None] + 0.5 * smooth_noise(dice.rng, xyz, 0.25, 3, 12)))
     index = ((xyz - xyz.min(axis=0)) / 0.07).astype(int)
     where = tuple(index.T)
     filled = np.zeros(index.max(axis=0) + 1, np.float32)
@@ -141,9 +134,9 @@ def _lit(dice: Dice, xyz: np.ndarray, colour: np.ndarray, pattern: np.ndarray) -
     below = np.cumsum(np.pad(filled, ((0, 0), (0, 0), (0, 12))), axis=2)
     overhead = below[:, :, 12:] - below[:, :, 1:-11]
     shadow = gaussian_filter(((overhead > 0) & (overhead < 6)).astype(np.float32), (1.2, 1.2, 0))[where]
-    light = dice(0.05, 0.28) * _noise(dice, xyz, 3.5) + dice(0.02, 0.12) * _noise(dice, xyz, 0.7, waves=12)
+    light = dice(0.05, 0.28) * smooth_noise(dice.rng, xyz, 3.5) + dice(0.02, 0.12) * smooth_noise(dice.rng, xyz, 0.7, waves=12)
     light += dice(-0.2, 0.2) - dice(0.3, 2) * (crowding - 0.22).clip(0) - dice(0.1, 0.7) * shadow
     if dice.chance(0.3):
-        light += dice(0.3, 0.9) * ((_noise(dice, xyz, 2) + 0.4 * _noise(dice, xyz, 0.3) - 1.7) * 5).clip(0, 1)
-    tint = np.array([1, 0, -1.3]) * (dice(-0.05, 0.15) + 0.04 * _noise(dice, xyz, 3)[:, None])
+        light += dice(0.3, 0.9) * ((smooth_noise(dice.rng, xyz, 2) + 0.4 * smooth_noise(dice.rng, xyz, 0.3) - 1.7) * 5).clip(0, 1)
+    tint = np.array([1, 0, -1.3]) * (dice(-0.05, 0.15) + 0.04 * smooth_noise(dice.rng, xyz, 3)[:, None])
     return colour * np.exp(light[:, None] + tint) + dice.rng.normal(0, dice(0.002, 0.015), colour.shape)

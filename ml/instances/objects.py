@@ -1,0 +1,71 @@
+"""From each point's class to its object."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+
+from ml.analysis import Analysis
+from ml.geometry.grid import majority, number
+from ml.inputs import Settings
+from ml.instances.aoia import LINK, Foreground, aoia
+from ml.instances.bfs import by_class
+from ml.instances.fragments import Fragments, describe_fragments
+
+
+@dataclass(frozen=True, eq=False)
+class Clusters:
+    core: np.ndarray
+    cluster: np.ndarray
+    fragments: Fragments
+
+
+def foreground(analysis: Analysis, label: np.ndarray, confidence: np.ndarray, alone: np.ndarray | None = None) -> tuple[Foreground, np.ndarray]:
+    """Thin the points whose `label` is not negative. Also returns each point's row, or -1.
+
+    The points listed in `alone` get rows of their own.
+    """
+    patches = analysis.patches
+    apart = np.zeros(len(label), bool)
+    apart[[] if alone is None else alone] = True
+    row, first, count = _rows(patches.of_point, label.astype(np.int32, copy=False), apart, len(patches.xyz))
+    patch = patches.of_point[first]
+    xyz, area, offset, objectness, supervoxel = (
+        values.take(patch, axis=0) for values in (patches.xyz, patches.point_area, patches.offset, patches.objectness, patches.supervoxel)
+    )
+    return Foreground(xyz, label[first], area * count, offset, objectness, supervoxel, confidence[first]), row
+
+
+@njit(cache=True, nogil=True)
+def _rows(patch: np.ndarray, label: np.ndarray, apart: np.ndarray, patches: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Number the distinct (patch, label) pairs. Each patch keeps a chain of its rows, nearly always of one."""
+    newest, older = np.full(patches, -1, np.int32), np.empty(len(label), np.int32)
+    row, first, count = np.full(len(label), -1, np.int32), np.empty(len(label), np.int32), np.empty(len(label), np.float32)
+    rows = 0
+    for i in range(len(label)):
+        if label[i] < 0:
+            continue
+        found = -1 if apart[i] else newest[patch[i]]
+        while found >= 0 and label[first[found]] != label[i]:
+            found = older[found]
+        if found < 0:
+            found, first[rows], count[rows] = rows, i, 0
+            if not apart[i]:
+                older[found], newest[patch[i]] = newest[patch[i]], found
+            rows += 1
+        row[i] = found
+        count[found] += 1
+    return row, first[:rows], count[:rows]
+
+
+def find_clusters(analysis: Analysis, points: Foreground, names: np.ndarray, settings: Settings) -> Clusters:
+    """AOIA, with its clusters cut along supervoxel borders and gaps; or, for the `bfs` method, Algorithm 1 alone."""
+    component = by_class(points.xyz, points.label, LINK)
+    if settings.method == "bfs":
+        core = cluster = by_class(points.xyz, points.label, settings.radius)
+    else:
+        core, cluster = aoia(points, component, settings)
+        smooth = number(points.supervoxel.astype(np.int64) << 32 | component)[0]
+        cluster = number(majority(smooth, cluster, points.area)[smooth].astype(np.int64) << 32 | component)[0]
+    fragments = describe_fragments(points, cluster, component, names, analysis.scene, analysis.encoding.affinity.numpy())
+    return Clusters(core, cluster, fragments)

@@ -1,0 +1,94 @@
+"""Supervoxels with what the U-Net saw in them, and how any two of them relate."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numba import njit
+
+from ml.backbone import EMBEDDING, Outputs
+from ml.geometry.grid import group_mean
+from ml.geometry.regions import Regions
+from ml.kinds import KINDS
+
+RELATIONS = 14
+NODE_INPUTS = 22 + len(KINDS)
+EDGE_INPUTS = RELATIONS + 8
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    regions: Regions
+    kind: np.ndarray
+    """(S, kinds) probabilities."""
+    offset: np.ndarray
+    objectness: np.ndarray
+    embedding: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.regions)
+
+    @cached_property
+    def directed(self) -> np.ndarray:
+        """(2, 2E) every edge in one direction, then every edge in the other."""
+        return np.r_[self.regions.edges, self.regions.edges[:, ::-1]].T.copy()
+
+    @cached_property
+    def _table(self) -> np.ndarray:
+        r = self.regions
+        return np.c_[r.centre, r.normal, r.colour, r.centre + self.offset, self.embedding, np.sqrt(self.kind)].astype(np.float32)
+
+    def relate(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        """(..., RELATIONS) how each supervoxel in `b` lies, and looks, from its partner in `a`."""
+        a, b = np.broadcast_arrays(a, b)
+        return _relations(self._table, a.astype(np.int64).ravel(), b.astype(np.int64).ravel()).reshape(*a.shape, RELATIONS)
+
+    def node_inputs(self) -> np.ndarray:
+        r, height = self.regions, self.regions.centre[:, 2].clip(-0.3, 3)
+        place = [height - 1, 2 * np.exp(-np.abs(height) / 0.12), np.sin(4 * height), 2 * np.abs(r.normal[:, 2]) - 1]
+        pull = [2 * np.hypot(*self.offset[:, :2].T), 2 * self.offset[:, 2], self.objectness / 2 - 1]
+        return np.c_[r.shape, np.transpose(place + pull), r.colour * [1.5, 4, 3], 2 * np.sqrt(self.kind)].astype(np.float32)
+
+    def edge_inputs(self) -> np.ndarray:
+        r = self.regions
+        border = np.c_[r.border, r.contact > 0, np.log1p(r.contact * 10)]
+        return np.c_[self.relate(*self.directed), np.tile(border, (2, 1))].astype(np.float32)
+
+
+def pool(regions: Regions, region: np.ndarray, voxel: np.ndarray, outputs: Outputs) -> Scene:
+    """Average the U-Net's outputs over supervoxels, given each cell's supervoxel and voxel."""
+    expected = outputs.objectness.softmax(1).cpu().numpy() @ np.arange(5, dtype=np.float32)
+    kind, offset, embedding = (t.cpu().numpy() for t in (outputs.kind.softmax(1), outputs.offset, outputs.embedding))
+    return Scene(regions, *(group_mean(region, values.take(voxel, axis=0)) for values in (kind, offset, expected, embedding)))
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _relations(table: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    out = np.empty((len(first), RELATIONS), np.float32)
+    for row in range(len(first)):
+        a, b = first[row], second[row]
+        x, y, z = table[b, 0] - table[a, 0], table[b, 1] - table[a, 1], table[b, 2] - table[a, 2]
+        apart = alike = np.float32(0)
+        for k in range(12, 12 + EMBEDDING):
+            apart += (table[a, k] - table[b, k]) ** 2
+        for k in range(12 + EMBEDDING, table.shape[1]):
+            alike += table[a, k] * table[b, k]
+        flat = np.sqrt(x * x + y * y)
+        out[row, 0], out[row, 1], out[row, 2] = _squash(flat, 0.3), _squash(flat, 2.0), _squash(abs(z), 0.3)
+        out[row, 3] = min(max(z, -2.0), 2.0)
+        out[row, 4] = 2 * abs(table[a, 3] * table[b, 3] + table[a, 4] * table[b, 4] + table[a, 5] * table[b, 5]) - 1
+        out[row, 5] = _squash(abs(table[a, 3] * x + table[a, 4] * y + table[a, 5] * z), 0.08)
+        out[row, 6] = _squash(abs(table[b, 3] * x + table[b, 4] * y + table[b, 5] * z), 0.08)
+        out[row, 7] = _squash(abs(table[a, 6] - table[b, 6]), 0.4)
+        out[row, 8] = _squash(abs(table[a, 7] - table[b, 7]) + abs(table[a, 8] - table[b, 8]), 0.15)
+        out[row, 9] = table[b, 6] - table[a, 6]
+        out[row, 10] = _squash(np.sqrt((table[a, 9] - table[b, 9]) ** 2 + (table[a, 10] - table[b, 10]) ** 2), 0.4)
+        out[row, 11] = _squash(abs(table[a, 11] - table[b, 11]), 0.3)
+        out[row, 12], out[row, 13] = _squash(apart, 3.0), 3 * alike - 1.5
+    return out
+
+
+@njit(cache=True, inline="always")
+def _squash(value: float, middle: float) -> float:
+    """From -2 at zero, through 0 at `middle`, toward 2."""
+    return 2 * (value - middle) / (value + middle)

@@ -1,0 +1,1 @@
+"""Fitting the bundled model to generated rooms."""

@@ -1,0 +1,149 @@
+"""Stage 3: the judge learns which of AOIA's clusters are one object, and then how good an instance is."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import torch
+from safetensors.numpy import load_file
+from scipy.sparse import coo_array
+from torch import nn
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+from ml.analysis import analyse_surface
+from ml.inputs import Settings
+from ml.instances.fragments import Fragments
+from ml.instances.judge import Judge, surest_merges
+from ml.instances.objects import find_clusters, foreground
+from ml.kinds import KINDS
+from ml.model import Model
+from ml.training.augment import roughened
+from ml.training.library import read_room, save_arrays
+from ml.training.loop import Losses
+from ml.training.scenes import LabelledScene
+from ml.training.users import choose_classes, corrected, first_clicks
+
+_SITUATIONS = ("given", "given", "clicked", "corrected")
+_BATCH = 512
+Table = tuple[torch.Tensor, torch.Tensor, torch.Tensor]
+"""Inputs, targets and weights."""
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    fragments: Fragments
+    overlap: np.ndarray
+    """(P, objects) square metres of each fragment on each object."""
+    label: np.ndarray
+    """(objects,) true classes."""
+    size: np.ndarray
+    clicks: np.ndarray
+    guessed: bool
+
+
+def _path(folder: Path, seed: int) -> Path:
+    return folder / "fragments" / f"{seed}.safetensors"
+
+
+@torch.no_grad()
+def write_examples(folder: Path, seeds: Iterable[int], model: Model) -> None:
+    """Run the method up to AOIA on each room, from true classes and from simulated clicks."""
+    for seed in seeds:
+        if _path(folder, seed).exists():
+            continue
+        rng, arrays = np.random.default_rng([seed, 3]), {}
+        room = roughened(read_room(folder, seed), rng)
+        surface = room.surface
+        analysis = analyse_surface(surface, np.arange(len(surface.xyz)), np.eye(3), model)
+        overlap = coo_array((surface.area, (analysis.region, room.instance)), (len(analysis.scene), len(room.kind))).toarray()
+        scene = LabelledScene(analysis.scene, overlap, room.kind, room.variety)
+        for number, situation in enumerate(_SITUATIONS):
+            task = choose_classes(scene, rng)
+            label, confidence = task.label[room.instance], np.ones(len(surface.xyz), np.float32)
+            seeded = np.zeros((len(overlap), 1), bool)
+            if situation != "given":
+                seeded = first_clicks(scene, task, rng)
+                probability = model.spreader(analysis.scene, analysis.encoding, analysis.paths, task.prompt(seeded)).probabilities().numpy()
+                if situation == "corrected":
+                    seeded = corrected(scene, task.truth(scene), seeded, probability.argmax(axis=1), len(room.kind), rng)
+                    probability = model.spreader(analysis.scene, analysis.encoding, analysis.paths, task.prompt(seeded)).probabilities().numpy()
+                label, confidence = probability.argmax(axis=1)[analysis.region], probability.max(axis=1)[analysis.region]
+            things = task.has_instances & ~task.structure
+            points, row = foreground(analysis, np.where(np.r_[things, False][label], label, -1), confidence)
+            if not len(points.xyz):
+                continue
+            points = replace(points, offset=points.offset * np.float32(rng.uniform(0.8, 1)))  # real offsets fall short
+            settings = Settings(radius=rng.uniform(0.04, 0.07), core_threshold=int(rng.choice([1, 2, 2, 3])), projection=rng.random() < 0.15)
+            found = find_clusters(analysis, points, task.membership, settings)
+            inside, count = row >= 0, len(found.fragments)
+            shared = coo_array((surface.area[inside], (found.cluster[row[inside]], room.instance[inside])), (count, len(room.kind)))
+            first = np.unique(points.supervoxel, return_index=True)[1]
+            clicks = np.bincount(found.cluster[first], seeded.any(axis=1)[points.supervoxel[first]], count)
+            example = Example(found.fragments, shared.toarray(), task.label, overlap.sum(axis=0), clicks, situation != "given")
+            arrays |= {f"{number}/fragments/{name}": value for name, value in vars(found.fragments).items()}
+            arrays |= {f"{number}/{name}": np.array(value) for name, value in vars(example).items() if name != "fragments"}
+        save_arrays(_path(folder, seed), arrays)
+
+
+def read_examples(folder: Path, seeds: Iterable[int]) -> list[Example]:
+    def under(arrays: dict, prefix: str) -> dict:
+        return {key.removeprefix(prefix): value for key, value in arrays.items() if key.rpartition("/")[0] + "/" == prefix}
+
+    files = (load_file(_path(folder, seed)) for seed in seeds)
+    return [
+        Example(Fragments(**under(arrays, f"{n}/fragments/")), **under(arrays, f"{n}/"))
+        for arrays in files
+        for n in range(len(_SITUATIONS))
+        if f"{n}/size" in arrays
+    ]
+
+
+def _summed(group: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    return (group == np.arange(group.max() + 1)[:, None]) @ rows
+
+
+def pair_table(examples: list[Example], rng: np.random.Generator) -> Table:
+    """The pairs met while joining each example's fragments rightly, in a random order."""
+    rows = []
+    for example in examples:
+        fragments, overlap = example.fragments, example.overlap
+        while True:
+            a, b = fragments.candidates()
+            share = overlap / overlap.sum(axis=1, keepdims=True)
+            right = overlap * (example.label == fragments.label[:, None])
+            owner = np.where(right.sum(axis=1) > 0.3 * fragments.area, right.argmax(axis=1), overlap.argmax(axis=1))
+            same = owner[a] == owner[b]
+            weight = np.minimum(fragments.area[a], 0.5) ** 0.5 * np.sqrt(share.max(axis=1)[a]) * np.where(fragments.names[a, KINDS.index("other")], 0.3, 1)
+            rows.append((fragments.pair_inputs(a, b), same, weight))
+            if not same.any():
+                break
+            touching = fragments.contact[0, a, b] > 0
+            group = surest_merges(fragments, a, b, same * (rng.uniform(0.1, 1, len(a)) + 0.7 * touching))
+            fragments, overlap = fragments.merged(group), _summed(group, overlap)
+    return _table(rows)
+
+
+def quality_table(examples: list[Example], judge: Judge) -> Table:
+    """Each instance that the judge's joining gives, with its best IoU with an object of its class."""
+    rows = []
+    for example in examples:
+        group, instances = judge.join(example.fragments)
+        shared = _summed(group, example.overlap) * (example.label == instances.label[:, None])
+        iou = (shared / (instances.area[:, None] + example.size - shared)).max(axis=1).clip(0, 1)
+        inputs = instances.single_inputs(np.bincount(group, example.clicks), bool(example.guessed))
+        rows.append((inputs, iou, np.minimum(instances.area, 0.2) ** 0.5))
+    return _table(rows)
+
+
+def _table(rows: list[tuple[np.ndarray, np.ndarray, np.ndarray]]) -> Table:
+    inputs, target, weight = (torch.from_numpy(np.concatenate(column)).float() for column in zip(*rows, strict=True))
+    return inputs, target, weight
+
+
+def table_losses(network: nn.Module, table: Table, step: int, rng: np.random.Generator) -> Losses:
+    """Noise on the inputs keeps the network from leaning on any one of them, which real scans would punish."""
+    rows = torch.from_numpy(rng.integers(len(table[0]), size=_BATCH))
+    inputs, target, weight = (column[rows] for column in table)
+    logit = network(inputs + 0.2 * torch.randn_like(inputs))
+    return {"error": binary_cross_entropy_with_logits(logit, target, weight, reduction="sum") / weight.sum()}
