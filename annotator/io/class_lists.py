@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import Path
 
 from annotator.io.atomic import atomic_write
-from annotator.io.tables import Row, heading_key, located, read_lines, read_table, write_table
+from annotator.io.tables import Row, as_text, heading_key, located, read_lines, read_table, write_table
 from annotator.model.classes import ClassList, LabelClass, default_colour, name_key
 from annotator.model.errors import CorepaintError
 from resources import CLASSES
@@ -107,6 +107,6 @@ def _json_rows(path: Path) -> list[Row]:
     rows = []
     for item in data:
         given = {"name": item} if isinstance(item, str) else item
-        cells = {heading_key(key): str(value).strip() for key, value in given.items() if value is not None}
+        cells = {heading_key(key): as_text(str(value).strip()) for key, value in given.items() if value is not None}
         rows.append(Row(0, {c: cells[h] for c, headings in _COLUMNS.items() for h in headings[::-1] if h in cells}))
     return rows

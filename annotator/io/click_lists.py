@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from annotator.io.tables import Row, located, read_table
+from annotator.io.tables import Row, check_decimal_marks, located, read_table
 from annotator.model.classes import ClassList
 from annotator.model.errors import CorepaintError
 
@@ -31,6 +31,8 @@ def read_clicks(path: Path | str, classes: ClassList) -> list[ClickRow]:
     rows = read_table(path, _COLUMNS, ["x", "y", "z", "class"])
     if rows is None:
         raise CorepaintError(f"{path}: no line names the columns x, y, z and class")
+    with located(path):
+        check_decimal_marks(((row.line, row.text(axis)) for row in rows for axis in "xyz"), {})
     clicks = []
     for row in rows:
         with located(path, row.line):

@@ -165,6 +165,22 @@ def from_text(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
+def check_decimal_marks(cells: Iterable[tuple[int, str]], seen: dict[str, tuple[int, str]]) -> None:
+    """Refuse a file whose numbers have both marks, where one may group thousands. `cells` come with their lines."""
+    for line, cell in cells:
+        if match := re.fullmatch(r"[-+]?\d+([.,])\d+", cell):
+            seen.setdefault(match[1], (line, cell))
+            if re.fullmatch(r"[-+]?[1-9]\d{0,2}[.,]\d{3}", cell):
+                seen.setdefault(f"grouped by {match[1]}", (line, cell))
+    for mark, other in (".,", ",."):
+        if f"grouped by {mark}" in seen and other in seen:
+            line, cell = seen[f"grouped by {mark}"]
+            raise CorepaintError(
+                f"{cell!r} on line {line:,} is unclear beside {seen[other][1]!r}; "
+                "use one decimal mark and no thousands separators"
+            )
+
+
 def table_bytes(rows: Iterable[Iterable[object]]) -> bytes:
     """CSV that spreadsheets open with its accents intact and its text as text."""
     text = io.StringIO()

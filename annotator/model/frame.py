@@ -90,6 +90,8 @@ def infer_frame(scan: Scan, units: str | None = None, up: str | None = None) -> 
     if up is not None and up not in UP_AXES:
         raise CorepaintError(f"unknown up axis {up!r}; choose from {', '.join(UP_AXES)}")
     body = without_strays(scan.xyz, scan.finite)
+    if not body.any():
+        raise CorepaintError(f"{scan.path}: its coordinates are too large to be lengths; the file may be damaged")
     low, high = bounds(scan.xyz, body)
     _refuse_degrees(scan, low, high, units)
     stated_units = scan.units if scan.units in UNITS else None

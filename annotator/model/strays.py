@@ -25,7 +25,9 @@ def sample_of(xyz: np.ndarray, mask: np.ndarray, count: int) -> np.ndarray:
 
 def without_strays(xyz: np.ndarray, finite: np.ndarray, reach: float = 0) -> np.ndarray:
     """Mask of the finite points that belong to the scan. Groups within `reach` of it always do."""
-    sample = np.unique(sample_of(xyz, finite, _SAMPLE).clip(-1e100, 1e100), axis=0)
+    sample = np.unique(sample_of(xyz, finite, _SAMPLE), axis=0)
+    if not len(sample := sample[np.abs(sample).max(axis=1) < 1e15]):
+        return np.zeros(len(xyz), bool)
     centre = np.sort(sample, axis=0)[(len(sample) - 1) // 2]
     away = np.abs(sample - centre).max(axis=1)
     if len(sample) < _FEWEST:  # too few to have a shape

@@ -18,6 +18,8 @@ REMARKS_RECORD = ("Corepaint", 1)
 
 _MODEL_KEY, _GEOGRAPHIC_KEY, _PROJECTED_KEY, _UNIT_KEY, _HEIGHT_UNIT_KEY = 1024, 2048, 3072, 3076, 4099
 _GEOGRAPHIC_MODEL = 2
+_WITHOUT_CHUNKS = 1
+_STEP = 1 << 21
 _UNIT_CODES = {9001: "m", 9002: "ft", 9003: "ft", 1025: "mm", 1033: "cm"}
 
 
@@ -28,11 +30,12 @@ def read(path: Path) -> Scan:
         header, count = reader.header, reader.header.point_count
         check_count(count)
         if header.are_points_compressed:
-            _check_chunks(path, header, size)
+            if _check_chunks(path, header, size) > _STEP:  # the parallel decompressor allocates whole chunks
+                reader.laz_backend = laspy.LazBackend.Lazrs
         else:
             check_room(count, "points", count * header.point_format.size, size - header.offset_to_point_data)
         # In steps, so that a compressed file that ends early fails before much is allocated.
-        parts = [points.array.view(np.uint8) for points in reader.chunk_iterator(1 << 21)]
+        parts = [points.array.view(np.uint8) for points in reader.chunk_iterator(_STEP)]
         array = (np.concatenate(parts) if len(parts) > 1 else parts[0]).view(header.point_format.dtype())
         check_room(count, "points", count, len(array))
         data = laspy.LasData(header, laspy.PackedPointRecord(array, header.point_format))
@@ -66,17 +69,24 @@ def _check_records(path: Path, size: int) -> None:
                 check_room(records, "records after the points", at, size)
 
 
-def _check_chunks(path: Path, header: laspy.LasHeader, size: int) -> None:
-    """The decompressor allocates what the table of chunks says, and cannot recover if that fails."""
+def _check_chunks(path: Path, header: laspy.LasHeader, size: int) -> int:
+    """Returns the points in a chunk. The decompressor trusts the table of chunks, and aborts if it is false."""
+    count = header.point_count
+    compressor, chunk_size = struct.unpack_from("<H10xI", header.vlrs.get("LasZipVlr")[0].record_data)
+    if compressor == _WITHOUT_CHUNKS:
+        return count
     with path.open("rb") as file:
         file.seek(header.offset_to_point_data)
         table_at = int.from_bytes(file.read(8), "little", signed=True)
         if table_at == -1:  # a streamed file gives the place at its end
             file.seek(-8, 2)
             table_at = int.from_bytes(file.read(8), "little", signed=True)
-        check_room(header.point_count, "points", table_at + 8, size)
+        check_room(count, "points", table_at + 8, size)
         file.seek(max(table_at + 4, 0))
-        check_room(header.point_count, "points", int.from_bytes(file.read(4), "little"), size)
+        chunks = int.from_bytes(file.read(4), "little")
+    check_room(count, "points", chunks, size)
+    check_room(count, "points", count, chunks * chunk_size)
+    return chunk_size
 
 
 def _stated(header: laspy.LasHeader) -> dict[str, str]:

@@ -5,13 +5,15 @@ from dataclasses import replace
 from typing import BinaryIO
 
 import laspy
+import lazrs
 import numpy as np
 
 from annotator.io.formats.fields import COLOUR, POSITION, Fields, blocks, flat, free_name, named_columns
 from annotator.io.formats.las import NO_POSITION, REMARKS_RECORD
 from annotator.io.formats.remarks import remarks_of
-from annotator.model.errors import CorepaintError
+from annotator.model.errors import CorepaintError, one_line
 from annotator.model.scan import Scan
+from annotator.model.strays import bounds
 
 _NAME_BYTES = 31
 _MOST_EXTRA = 341  # their descriptions must fit one record of 65,535 bytes
@@ -20,6 +22,13 @@ _COARSEST = 0.001
 
 
 def write(file: BinaryIO, scan: Scan, fields: Fields, compress: bool = False) -> list[str]:
+    try:
+        return _write(file, scan, fields, compress)
+    except (laspy.LaspyException, lazrs.LazrsError, ValueError) as error:
+        raise CorepaintError(f"the LAS library failed: {one_line(error)}") from error
+
+
+def _write(file: BinaryIO, scan: Scan, fields: Fields, compress: bool) -> list[str]:
     notes: list[str] = []
     standard: Fields = {}
     if isinstance(scan.layout, laspy.LasData):
@@ -39,7 +48,7 @@ def write(file: BinaryIO, scan: Scan, fields: Fields, compress: bool = False) ->
             laspy.VLR(*REMARKS_RECORD, "Units, up axis and classes", remarks[start : start + _RECORD_BYTES])
         )
     extra = _as_extra_bytes(header, extra, notes)
-    with laspy.open(file, "w", header=header, do_compress=compress, closefd=False) as writer:
+    with laspy.open(file, "w", header=header, do_compress=compress, closefd=False, encoding_errors="ignore") as writer:
         for rows in blocks(len(scan), 1 << 19):
             points = laspy.PackedPointRecord.zeros(rows.stop - rows.start, header.point_format)
             if source is not None:
@@ -59,7 +68,7 @@ def _new_header(scan: Scan, notes: list[str]) -> laspy.LasHeader:
     header.generating_software = "Corepaint"
     header.global_encoding.wkt = True
     xyz = scan.xyz[scan.finite]
-    low, high = np.array([(column.min(), column.max()) for column in xyz.T]).T
+    low, high = bounds(xyz)
     header.offsets = np.rint(low / 2 + high / 2)
     reach = max(np.max(high - header.offsets), np.max(header.offsets - low))
     scales = [10.0**-digits for digits in range(3, 10) if reach < (2**31 - 1) * 10.0**-digits]

@@ -1,6 +1,5 @@
 """Text clouds: XYZ, PTS, TXT and CSV, a point a line."""
 
-import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
@@ -19,7 +18,7 @@ from annotator.io.formats.text_header import (
     is_remark,
     parse_text_header,
 )
-from annotator.io.tables import NOT_UTF8, as_text, from_text, heading_key, table_bytes
+from annotator.io.tables import NOT_UTF8, as_text, check_decimal_marks, from_text, heading_key, table_bytes
 from annotator.model.errors import CorepaintError
 from annotator.model.scan import Scan
 
@@ -89,7 +88,8 @@ def _read_columns(lines: Iterator[str], header: TextHeader) -> list[np.ndarray]:
         if columns is None:
             promised += sum(count_on(line) or 0 for line in block) if promised else 0
             columns = _untidy_block(block, header, number)
-        _check_decimal_marks(block, header, number, marks)
+        some = [(at, line) for at, line in enumerate(block[:50], number) if not is_remark(line)]
+        check_decimal_marks(((at, cell) for at, line in some for cell in cells_of(line, header.separator)), marks)
         parts.append(columns)
         number += len(block)
     columns = [np.concatenate(column) for column in zip(*parts, strict=True)]
@@ -99,16 +99,30 @@ def _read_columns(lines: Iterator[str], header: TextHeader) -> list[np.ndarray]:
 
 
 def _plain_block(lines: list[str], header: TextHeader) -> list[np.ndarray] | None:
-    """The quick way, for lines that are all numbers."""
-    if header.text_columns or not lines[0].strip():
-        return None
-    if header.separator != "," and "," in (text := "".join(lines)):
-        lines = text.replace(",", ".").split("\n")
+    """The quick way, for lines that are all alike and lack no number."""
     try:
-        table = np.loadtxt(lines, delimiter=header.separator.strip(" ") or None, comments=None, quotechar='"', ndmin=2)
+        first = cells_of(next(filter(str.strip, lines), ""), header.separator)
+        if (width := len(first)) < header.width:
+            return None
+        if header.separator != "," and "," in (text := "".join(lines)):
+            if header.text_columns:
+                return None
+            lines = text.replace(",", ".").split("\n")
+        dtype = [(str(i), object if i in header.text_columns or i >= header.width else float) for i in range(width)]
+        table = np.loadtxt(
+            lines, dtype, delimiter=header.separator.strip(" ") or None, comments=None, quotechar='"', ndmin=1
+        )
     except ValueError:
         return None
-    return list(table.T) if table.shape[1] == header.width else None
+    columns = [table[name] for name, _ in dtype]
+    if any(cell.strip() for column in columns[header.width :] for cell in set(column)):
+        return None
+    for index in header.text_columns:
+        words = {cell: from_text(cell.strip()) for cell in set(columns[index])}
+        if any(word.startswith('"') for word in words.values()) or any(map(is_remark, lines)):
+            return None
+        columns[index] = np.array([words[cell] for cell in columns[index]], str)
+    return columns[: header.width]
 
 
 def _untidy_block(lines: list[str], header: TextHeader, first: int) -> list[np.ndarray]:
@@ -137,19 +151,6 @@ def _number(cell: str, line: int) -> float:
     if cell.lower() in MISSING:
         return np.nan
     raise CorepaintError(f"line {line:,} has {cell[:40]!r}, which is not a plain number such as 1234.5")
-
-
-def _check_decimal_marks(lines: list[str], header: TextHeader, first: int, seen: dict[str, tuple[int, str]]) -> None:
-    """Refuse numbers with both marks in one file: one of the two must group thousands."""
-    if header.separator == "," and not any('"' in line for line in lines[:_HEAD]):
-        return
-    for number, line in enumerate(lines[:_HEAD], first):
-        for cell in [] if is_remark(line) else cells_of(line, header.separator):
-            if match := re.fullmatch(r"[-+]?\d+([.,])\d+", cell):
-                seen.setdefault(match[1], (number, cell))
-    if len(seen) == 2:
-        found = " and ".join(f"{cell!r} on line {number:,}" for number, cell in seen.values())
-        raise CorepaintError(f"mixes points and commas in numbers ({found}); save it without thousands separators")
 
 
 def _narrowed(values: np.ndarray) -> np.ndarray:

@@ -58,6 +58,8 @@ def parse_text_header(lines: list[str]) -> TextHeader:
     )
     if not separator:
         raise CorepaintError("holds no points: no line near its start has three plain numbers such as 1234.5")
+    columns = len(cells_of(lines[first], separator))
+    first = next((index for index in range(first) if _is_flawed_point(lines[index], separator, columns)), first)
     above = [line.strip() for line in lines[:first] if line.strip(" \t\n,;|")]
     rows = [cells_of(line, separator) for line in lines[first:] if not is_remark(line) and _separator_of(line)]
     width = max(index for index, cell in enumerate(rows[0]) if cell) + 1
@@ -90,6 +92,13 @@ def _separator_of(line: str) -> str | None:
                 ragged = separator == "\t" and " " not in line.strip() and not all(cells)
                 return " " if ragged and not cells[0] else separator
     return None
+
+
+def _is_flawed_point(line: str, separator: str, columns: int) -> bool:
+    """Whether a line above the first whole point is one with a missing or misspelt number, and no title."""
+    cells = cells_of(line, separator)
+    starts = [bool(re.match(r"[-+.]*\d", cell)) for cell in cells]
+    return len(cells) == columns and sum(starts) >= 2 and (starts[0] or cells[0].lower() in MISSING)
 
 
 def _headings(line: str, separator: str, width: int) -> tuple[list[str], dict[str, str]] | None:
