@@ -4,18 +4,19 @@ import argparse
 from pathlib import Path
 
 import resources
-from annotator.model.frame import UNITS, UP_AXES
+from annotator.cli.batch import add_frame_arguments
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "scan", type=Path, nargs="?", default=resources.EXAMPLE, help="a scan or a folder (default: the example)"
     )
-    parser.add_argument("--classes", help="a preset or a class list")
-    parser.add_argument("--model", type=Path)
+    parser.add_argument(
+        "--classes", metavar="PRESET_OR_FILE", help="default: the folder's or the saved work's, else scannet"
+    )
+    parser.add_argument("--model", type=Path, metavar="DIR", help="a trained model (default: the bundled one)")
     parser.add_argument("--device", choices=["auto", "cpu", "cuda", "mps"], default="auto")
-    parser.add_argument("--units", choices=UNITS)
-    parser.add_argument("--up", choices=UP_AXES)
+    add_frame_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> int:

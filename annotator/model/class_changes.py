@@ -33,18 +33,38 @@ def edited(state: State, classes: ClassList, heirs: Mapping[int, int]) -> State:
 
 
 def adopted(state: State, classes: ClassList, former: tuple[FormerClass, ...]) -> State:
-    """Move work to another list, by name and through `former`. Classes in use that the list lacks are added to it."""
+    """Move work to a folder's list, following the renames and removals in its `former`."""
     if classes == state.document.classes:
         return replace(state, document=replace(state.document, former=former))
-    entries, now, used = list(classes), {}, used_classes(state)
+    found = {entry.id: successor(classes, former, entry.name, entry.id) for entry in state.document.classes}
+    classes, now = _completed(state, classes, former, found)
+    return _renumbered(state, classes, former, now)
+
+
+def switched(state: State, classes: ClassList) -> State:
+    """Move work to an unrelated list. A class is matched by its name, else by a name that it used to have."""
+    old, former = state.document.classes, state.document.former
+    if classes == old:
+        return state
+    by_name = {name_key(entry.name): entry.id for entry in classes}
+    by_former = {entry.id: by_name.get(name_key(entry.name)) for entry in reversed(former) if entry.id == entry.now}
+    found = {entry.id: by_name.get(name_key(entry.name), by_former.get(entry.id)) for entry in old}
+    classes, now = _completed(state, classes, former, found)
+    former = tuple(replace(entry, now=now.get(entry.now, 0)) for entry in former if not entry.now or now.get(entry.now))
+    return _renumbered(state, classes, former, now)
+
+
+def _completed(
+    state: State, classes: ClassList, former: tuple[FormerClass, ...], found: dict[int, int | None]
+) -> tuple[ClassList, dict[int, int]]:
+    """Classes in use that were not `found` are added. Returns the list and each old id's new one."""
+    entries, now, used = list(classes), {old: new or 0 for old, new in found.items()}, used_classes(state)
     for entry in state.document.classes:
-        found = successor(classes, former, entry.name, entry.id)
-        if found is None and entry.id in used:
+        if found[entry.id] is None and entry.id in used:
             taken = {other.id for other in entries} | {other.id for other in former}
-            found = unused_class_id(entries, former) if entry.id in taken else entry.id
-            entries.append(replace(entry, id=found))
-        now[entry.id] = found or 0
-    return _renumbered(state, ClassList(tuple(entries)), former, now)
+            now[entry.id] = unused_class_id(entries, former) if entry.id in taken else entry.id
+            entries.append(replace(entry, id=now[entry.id]))
+    return ClassList(tuple(entries)), now
 
 
 def successor(classes: ClassList, former: Iterable[FormerClass], name: str, old_id: int) -> int | None:

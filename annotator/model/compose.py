@@ -1,6 +1,7 @@
 """Lay the user's corrections over a prediction, and keep the ids that the user already knows."""
 
 from dataclasses import dataclass, replace
+from itertools import count
 
 import numpy as np
 
@@ -70,17 +71,19 @@ def compose(state: State, held: Held, predicted: Labels) -> Labels:
     if len(rows):
         free = free.copy()
         free[rows] = 0
-    count = int(predicted.instance.max()) + 1
-    sizes = np.bincount(free[free > 0], minlength=count)
     reserved = set(np.flatnonzero(np.bincount(ids)).tolist())
-    new_id = _inherited_ids(state.labels, free, sizes, reserved)
+    overlaps = _overlaps(free, state.labels.instance)
+    sizes = np.bincount(overlaps[0], overlaps[2], int(predicted.instance.max()) + 1)
+    sizes[0] = 0
+    new_id = _inherited_ids(overlaps, sizes, reserved)
     waiting = (sizes > 0) & (new_id == 0)
     hosts = _hosts(state, predicted.instance[rows], ids, sizes * waiting, free) if len(rows) else {}
-    unused = (i for i in state.unused_ids() if i not in reserved)
+    taken = reserved | set(overlaps[1].tolist()) | state.document.named_objects
+    unused = (i for i in count(1) if i not in taken)
     for part in np.flatnonzero(waiting).tolist():
         new_id[part] = hosts[part] if part in hosts else next(unused)
 
-    instance, confidence = new_id[free], predicted.confidence
+    instance, confidence = new_id.take(free), predicted.confidence
     if len(rows):
         instance[rows] = ids
         trust = np.zeros(int(instance.max()) + 1, np.float32)
@@ -91,20 +94,23 @@ def compose(state: State, held: Held, predicted: Labels) -> Labels:
     return Labels(predicted.semantic, instance, confidence, predicted.objectness, core)
 
 
-def _overlaps(first: np.ndarray, second: np.ndarray) -> list[tuple[int, int, int]]:
-    """(id in `first`, id in `second`, shared points) of all objects that overlap, largest first."""
-    both = np.flatnonzero((first > 0) & (second > 0))
-    pairs, shared = np.unique(first[both].astype(np.int64) << 32 | second[both], return_counts=True)
-    order = np.argsort(-shared, kind="stable")
-    pairs = pairs[order]
-    return list(zip((pairs >> 32).tolist(), (pairs & 0xFFFFFFFF).tolist(), shared[order].tolist(), strict=True))
+def _overlaps(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Three rows: an id in `first`, an id in `second` and how many points have both; largest first."""
+    width = int(second.max()) + 1
+    keys = first * np.int64(width) + second
+    if (int(first.max()) + 1) * width <= len(keys):
+        table = np.bincount(keys)
+        pairs, shared = np.flatnonzero(table), table[table > 0]
+    else:
+        pairs, shared = np.unique(keys, return_counts=True)
+    return np.array([*np.divmod(pairs, width), shared])[:, np.argsort(-shared, kind="stable")]
 
 
-def _inherited_ids(before: Labels, free: np.ndarray, sizes: np.ndarray, reserved: set[int]) -> np.ndarray:
+def _inherited_ids(overlaps: np.ndarray, sizes: np.ndarray, reserved: set[int]) -> np.ndarray:
     """For each predicted object, the id of the earlier object that it continues; 0 if it is new."""
-    new_id, taken = np.zeros(len(sizes), np.int32), set(reserved)
-    for part, old, shared in _overlaps(free, before.instance):
-        if not new_id[part] and old not in taken and 2 * shared >= min(sizes[part], before.objects[old].size):
+    new_id, taken, old_sizes = np.zeros(len(sizes), np.int32), {0, *reserved}, np.bincount(overlaps[1], overlaps[2])
+    for part, old, shared in overlaps.T.tolist():
+        if part and not new_id[part] and old not in taken and 2 * shared >= min(sizes[part], old_sizes[old]):
             new_id[part] = old
             taken.add(old)
     return new_id
@@ -115,7 +121,7 @@ def _hosts(state: State, covered: np.ndarray, ids: np.ndarray, sizes: np.ndarray
     document = state.document
     clicked = set(free[document.clicked].tolist())
     hosts: dict[int, int] = {}
-    for part, host, shared in _overlaps(covered, ids):
+    for part, host, shared in _overlaps(covered, ids).T.tolist():
         if part in hosts or not 0 < sizes[part] < SLIVER * (sizes[part] + shared):
             continue
         known = state.labels.objects.get(host)

@@ -76,7 +76,7 @@ class Session(Editing):
         notes: list[str] = []
         if classes is not None:
             chosen = classes if isinstance(classes, ClassList) else read_classes(classes)
-            state = class_changes.adopted(state, chosen, state.document.former)
+            state = class_changes.switched(state, chosen)
         if semantic_field is not None:
             state = fields.loaded(scan, state.document, semantic_field, None, None)
         if clicks is not None:
@@ -183,8 +183,9 @@ class Session(Editing):
         self._edit("Recompute", replace(self.state, stale=True))
 
     def load_labels(self, semantic: str, instance: str | None = None, confidence: str | None = None) -> None:
-        """Start again from labels in the scan's fields."""
-        self._edit("Load labels", fields.loaded(self.scan, self.state.document, semantic, instance, confidence))
+        """Start again from labels in the scan's fields. Ids that the class list lacks become new classes."""
+        document = fields.with_unnamed_classes(self.scan, self.state.document, semantic)
+        self._edit("Load labels", fields.loaded(self.scan, document, semantic, instance, confidence))
 
     def load_truth(self, semantic: str, instance: str | None = None, path: str | Path | None = None) -> None:
         """Score against fields of this scan, or of another file with the same points in the same order."""
@@ -202,15 +203,16 @@ class Session(Editing):
 
         If another program has saved since, this refuses, unless `force`, which keeps a copy of that work.
         """
-        place = self.work.write(self.state, private, force)
         if self.shares_classes and not private and self._class_list() != self._shared:
             write_shared(self.scan.path.parent, self._class_list())
             self._shared = self._class_list()
-        return place
+        return self.work.write(self.state, private, force)
 
-    def export(self, path: str | Path, format: str | None = None, progress: Progress = silent) -> list[str]:
-        """Write the labelled scan. Returns notes for the user."""
-        return export(Path(path), self.scan, self.frame, self.classes, self.result(progress), format)
+    def export(
+        self, path: str | Path, format: str | None = None, split: str = "train", progress: Progress = silent
+    ) -> list[str]:
+        """Write the labelled scan, or add it to the `split` of a dataset. Returns notes for the user."""
+        return export(Path(path), self.scan, self.frame, self.classes, self.result(progress), format, split)
 
     def _class_list(self) -> SharedClasses:
         return SharedClasses(self.classes, self.state.document.former)

@@ -162,7 +162,7 @@ class Editing:
 
     def use_classes(self, classes: ClassList) -> None:
         """Switch to another list. Labels follow by name, and classes in use that it lacks are added to it."""
-        self._edit("Change class list", class_changes.adopted(self.state, classes, self.state.document.former))
+        self._edit("Change class list", class_changes.switched(self.state, classes))
 
     def _edit_classes(self, name: str, entries: list[LabelClass], heirs: Mapping[int, int] | None = None) -> None:
         self._edit(name, class_changes.edited(self.state, ClassList(tuple(entries)), heirs or {}))

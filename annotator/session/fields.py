@@ -44,9 +44,11 @@ def unknown_ids(ids: np.ndarray, classes: ClassList) -> list[int]:
     return sorted(set(np.unique(ids).tolist()) - {0, *(entry.id for entry in classes)})
 
 
-def with_unnamed(classes: ClassList, ids: list[int]) -> ClassList:
-    """`classes` and one named "class N" for each of `ids`."""
-    return ClassList((*classes, *(LabelClass(new, f"class {new}", default_colour(new)) for new in ids)))
+def with_unnamed_classes(scan: Scan, document: Document, field: str) -> Document:
+    """With a class named "class N" for each id of the field that has none, unless they are too many to be classes."""
+    ids = unknown_ids(id_column(scan, field), document.classes)
+    added = (LabelClass(new, f"class {new}", default_colour(new)) for new in ids)
+    return replace(document, classes=ClassList((*document.classes, *added))) if 0 < len(ids) <= 100 else document
 
 
 def is_labelled_export(scan: Scan) -> bool:

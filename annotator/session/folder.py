@@ -19,7 +19,8 @@ class Standing:
 
     path: Path
     summary: Summary | None = None
-    unreadable: bool = False
+    troubled: bool = False
+    """The scan or its saved work could not be opened."""
     has_clicks: bool = False
 
     @classmethod
@@ -27,13 +28,19 @@ class Standing:
         try:
             return cls(path, summary_of(path), has_clicks=path.with_name(path.stem + CLICKS_SUFFIX).is_file())
         except WorkError:
-            return cls(path, unreadable=True)
+            return cls(path, troubled=True)
 
     @property
     def state(self) -> str:
+        if self.troubled:
+            return "problem"
         if self.summary:
             return "done" if self.summary.done else "started"
-        return "unreadable" if self.unreadable else "clicks" if self.has_clicks else "new"
+        return "clicks" if self.has_clicks else "new"
+
+    @property
+    def is_waiting(self) -> bool:
+        return self.state not in ("done", "problem")
 
     def uses(self, class_id: int, classes: ClassList, former: tuple[FormerClass, ...]) -> bool:
         """Whether the saved work has points of a class of the folder's present list."""

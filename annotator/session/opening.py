@@ -45,7 +45,8 @@ def first_state(
     cloud = Cloud(scan, frame)
     units, up, restored = cloud.frame.units, cloud.frame.up, state is not None
     if state is None:
-        classes = shared.classes if shared else summary.classes if summary else read_classes(DEFAULT_CLASSES)
+        classes = shared.classes if shared else summary.classes if summary else scan.classes
+        classes = classes or read_classes(DEFAULT_CLASSES)
         state = State(Document.blank(len(scan), classes, units, up), Labels.blank(len(scan)), stale=True)
     elif (units, up) != (state.document.units, state.document.up):
         state = State(replace(state.document, units=units, up=up), state.labels, stale=True)
@@ -62,10 +63,13 @@ def with_default_labels(cloud: Cloud, state: State, notes: list[str]) -> State:
         return with_clicks(cloud, state, beside)
     if not fields.is_labelled_export(scan):
         return state
-    if unknown := fields.unknown_ids(fields.id_column(scan, "semantic"), document.classes):
-        document = replace(document, classes=fields.with_unnamed(document.classes, unknown))
-        notes.append(f"{scan.path.name} has classes that the class list lacks; they are named by their ids")
-    return fields.reopened(scan, document)
+    if scan.classes is not None:
+        exported = fields.reopened(scan, replace(document, classes=scan.classes))
+        return class_changes.adopted(exported, document.classes, document.former)
+    completed = fields.with_unnamed_classes(scan, document, "semantic")
+    if completed is not document:
+        notes.append(f"{scan.path.name} has classes that the class list lacks; they are named by their ids.")
+    return fields.reopened(scan, completed)
 
 
 def with_clicks(cloud: Cloud, state: State, path: Path) -> State:

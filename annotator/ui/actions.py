@@ -225,6 +225,7 @@ def _edit(window: "Window") -> Menu:
             "Forget the corrections on these points",
             anything,
         ),
+        Command("select_all", "Select all objects", on(commands.select_all), "Ctrl+A"),
         Command("escape", "Select nothing", window.escape, "Esc"),
         None,
         Command("hide", "Hide", on(commands.hide), "H", "eye-off-outline", when=objects),
@@ -282,7 +283,7 @@ def _classes(window: "Window") -> Menu:
         Command(
             "remove_class",
             "Remove class…",
-            lambda: class_forms.remove_class(window, bench, bench.label_class, window.library.queue.values()),
+            lambda: class_forms.remove_class(window, bench, bench.label_class),
             icon="minus",
         ),
     ]

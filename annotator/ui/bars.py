@@ -41,6 +41,7 @@ class Notices(QWidget):
             dismiss = icon_button("close", "Dismiss", lambda: self.post(key, None))
             strip.setLayout(row_of(text, *(button(*offer) for offer in notice.buttons), dismiss, margins=_MARGINS))
             self._layout.addWidget(strip)
+            strip.show()
             self.shown[key] = notice.text, strip
 
 

@@ -11,7 +11,7 @@ from annotator.ui import commands
 from annotator.ui.overlay import Overlay
 from annotator.ui.tools import TOOL, Gesture
 from annotator.ui.workbench import Selection, Workbench
-from annotator.view.camera import Pixel
+from annotator.view.camera import Camera, Pixel
 from annotator.view.viewport import Viewport
 
 _Button, _Key = Qt.MouseButton, Qt.KeyboardModifier
@@ -63,6 +63,12 @@ class Canvas(Viewport):
         picture = self._bench.picture(self._view)
         self.show_picture(picture)
         self.overlay.describe(picture)
+        self._hover_timer.start()
+
+    def look_from(self, camera: Camera, moving: bool = False) -> None:
+        super().look_from(camera, moving)
+        self.overlay.hover = ""
+        self.overlay.update()
         self._hover_timer.start()
 
     def remark(self, text: str = "") -> None:
@@ -140,7 +146,7 @@ class Canvas(Viewport):
 
     def leaveEvent(self, event: QEvent) -> None:
         self.overlay.cursor_at = None
-        self._hover()
+        self._hover_timer.start()
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QNativeGestureEvent) and event.gestureType() == Qt.NativeGestureType.ZoomNativeGesture:
@@ -181,7 +187,9 @@ class Canvas(Viewport):
 
     def _hover(self) -> None:
         pixel = self.overlay.cursor_at
-        sight = self.sight() if pixel and not self.moving and not self._drag else None
+        sight = self.sight() if self.isVisible() and not self.moving and not self._drag else None
+        if sight:
+            self.overlay.sort_markers(sight)
         row = sight.row_at(pixel) if sight and pixel else None
         self.overlay.hover = text = "" if row is None else commands.describe(self._bench.session, row)
         if row is not None:
@@ -191,9 +199,7 @@ class Canvas(Viewport):
         self.overlay.update()
 
     def _follow_camera(self, moving: bool) -> None:
-        self.overlay.hover = ""
         self.look_from(self._bench.camera, moving)
-        self.overlay.update()
 
     def _show_tool(self) -> None:
         self.setCursor(

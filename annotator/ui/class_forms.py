@@ -1,12 +1,13 @@
 """Adding, editing, removing, loading and saving classes."""
 
-from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QCheckBox, QColorDialog, QFileDialog, QLineEdit, QWidget
 
+from annotator.io import find_scans
+from annotator.io.atomic import refuse_input
 from annotator.io.class_lists import read_classes, write_classes
 from annotator.model.class_changes import unused_class_id, used_classes
 from annotator.model.classes import LabelClass, default_colour
@@ -50,12 +51,11 @@ def edit_class(parent: QWidget, bench: Workbench, entry: LabelClass | None) -> d
     return dialogs.Form(parent, title, about, fields, verb, partial(bench.apply, change))
 
 
-def remove_class(parent: QWidget, bench: Workbench, entry: LabelClass, others: Iterable[Standing]) -> dialogs.Form:
+def remove_class(parent: QWidget, bench: Workbench, entry: LabelClass) -> dialogs.Form:
     session = bench.session
     former, here = session.state.document.former, entry.id in used_classes(session.state)
-    elsewhere = sum(
-        other.uses(entry.id, session.classes, former) for other in others if other.path != session.scan.path
-    )
+    others = set(find_scans(session.scan.path.parent)) - {session.scan.path} if session.shares_classes else set()
+    elsewhere = sum(Standing.of(other).uses(entry.id, session.classes, former) for other in others)
     users = [*(["this scan"] if here else []), *([count(elsewhere, "other scan")] if elsewhere else [])]
     about = f"“{entry.name}” is used in {' and '.join(users)}." if users else f"“{entry.name}” is not used here."
     if session.shares_classes:
@@ -84,12 +84,7 @@ def use_list(parent: QWidget, bench: Workbench, preset: str | None = None) -> No
 def save_list(parent: QWidget, bench: Workbench) -> None:
     if name := QFileDialog.getSaveFileName(parent, "Save the class list", "classes.csv", _LISTS)[0]:
         try:
-            refuse_scan(bench, Path(name))
+            refuse_input(Path(name), bench.session.scan.path)
             write_classes(Path(name), bench.session.classes)
         except CorepaintError as error:
             dialogs.tell(parent, "The class list was not saved", str(error))
-
-
-def refuse_scan(bench: Workbench, path: Path) -> None:
-    if path.exists() and path.samefile(bench.session.scan.path):
-        raise CorepaintError(f"{path}: this is the scan itself, which is never overwritten")

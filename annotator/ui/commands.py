@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from functools import partial
 
+import numpy as np
+
 from annotator.model.classes import LabelClass
 from annotator.session import Session
 from annotator.ui.workbench import Selection, Workbench
@@ -41,6 +43,14 @@ def choose_class(bench: Workbench, entry: LabelClass) -> None:
         bench.set_options(tool="paint")
     elif bench.options.tool not in PAINTING and bench.targets:
         relabel(bench, entry)
+
+
+def select_all(bench: Workbench) -> None:
+    """The objects that are not hidden."""
+    state = bench.session.state
+    if bench.options.tool in PAINTING:
+        bench.set_options(tool="object")
+    bench.select(Selection(tuple(i for i in np.unique(state.labels.instance[state.visible()]).tolist() if i)))
 
 
 def relabel(bench: Workbench, entry: LabelClass) -> None:

@@ -3,19 +3,16 @@
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from PySide6.QtCore import QBuffer, QSettings
-from PySide6.QtWidgets import QFileDialog, QLineEdit, QWidget
+from PySide6.QtWidgets import QFileDialog, QWidget
 
-from annotator.io.atomic import atomic_write
-from annotator.io.export import FORMATS
-from annotator.io.work_places import is_example
+from annotator.io.atomic import atomic_write, refuse_input
 from annotator.model.errors import CorepaintError
 from annotator.ui import dialogs
 from annotator.ui.commands import count
+from annotator.ui.export_target import Target, TargetFields
 from annotator.ui.library import Launch, Library
-from annotator.ui.widgets import Choice, button, label, row_of
 from annotator.ui.workbench import Notice, Workbench
 from annotator.ui.worker import Cancelled, Job, Worker, in_words
 from ml.inputs import Progress
@@ -46,63 +43,27 @@ class Exporting:
         )
 
     def ask(self, everything: bool = False) -> dialogs.Form:
-        scan = self._bench.session.scan.path
-        home = Path.home() if is_example(scan) else scan.parent
-        remembered: Any = self._settings.value("export/format", "ply")
-        destination, caveat = QLineEdit(), label(style="faint", wrap=True)
-
-        def is_folder() -> bool:
-            return everything or FORMATS[formats.currentData()].suffix is None
-
-        def propose(name: str) -> None:
-            """Exports go to a folder of their own, so that they are never taken for scans of the queue."""
-            folder, suffix = home / "labelled", FORMATS[name].suffix
-            if not destination.isModified():
-                destination.setText(
-                    str(folder / name if suffix is None else folder if everything else folder / (scan.stem + suffix))
-                )
-            elif suffix and not everything and Path(destination.text()).suffix:
-                destination.setText(str(Path(destination.text()).with_suffix(suffix)))
-                destination.setModified(True)
-            caveat.setText(f"Cannot hold: {FORMATS[name].cannot_hold}" if FORMATS[name].cannot_hold else "")
-
-        def browse() -> None:
-            if is_folder():
-                name = QFileDialog.getExistingDirectory(form, "Export into", str(home))
-            else:
-                unasked = QFileDialog.Option.DontConfirmOverwrite
-                name = QFileDialog.getSaveFileName(form, "Export as", destination.text(), options=unasked)[0]
-            if name:
-                destination.setText(name)
-                destination.setModified(True)
-
-        def submit() -> None:
-            name, path = formats.currentData(), home / Path(destination.text().strip()).expanduser()
-            if not destination.text().strip():
-                raise CorepaintError("say where to export to")
-            if not is_folder() and not path.suffix:
-                path = path.with_suffix(FORMATS[name].suffix or "")
-            self._refuse_scans(path, everything)
-            self._settings.setValue("export/format", name)
-            start = partial(self._export_all if everything else self._export, path, name)
-            if path.is_file() or (everything and path.is_dir() and any(path.iterdir())):
-                text = f"{path} {'exists already' if path.is_file() else 'may hold earlier exports of these scans'}."
-                dialogs.tell(self._window, "Replace what is there?", text, ("Replace", start))
-            else:
-                start()
-
-        formats, place = Choice({name: entry.description for name, entry in FORMATS.items()}, propose), QWidget()
-        formats.setMaxVisibleItems(len(FORMATS))
-        formats.show_value(remembered)
-        place.setLayout(row_of(destination, button("Browse…", browse)))
-        propose(formats.currentData())
-        state = self._bench.session.state
+        state, remembered = self._bench.session.state, str(self._settings.value("export/format", "ply"))
         about = f"{count(len(state.labels.objects), 'object')}, of which {len(state.document.accepted)} accepted."
         if everything:
             about = f"Every scan of the {len(self._library.queue)} in this folder that has labels."
-        fields = {"Format": formats, "To": place, "": caveat}
-        form = dialogs.Form(self._window, "Export all" if everything else "Export", about, fields, "Export", submit)
-        return form
+        target = TargetFields(self._bench.session.scan.path, everything, remembered)
+        title, submit = "Export all" if everything else "Export", lambda: self._begin(target.read(), everything)
+        return dialogs.Form(self._window, title, about, target.fields, "Export", submit)
+
+    def _begin(self, target: Target, everything: bool) -> None:
+        path, scans = target.path, (self._bench.session.scan.path, *self._library.queue)
+        for scan in scans:
+            refuse_input(path, scan)
+        if everything and path.resolve() == scans[-1].parent.resolve():
+            raise CorepaintError("choose a folder other than the scans' own")
+        self._settings.setValue("export/format", target.format.name)
+        start = partial(self._export_all if everything else self._export, target)
+        if path.is_file() or (everything and path.is_dir() and any(path.iterdir())):
+            text = f"{path} {'exists already' if path.is_file() else 'may hold earlier exports of these scans'}."
+            dialogs.tell(self._window, "Replace what is there?", text, ("Replace", start))
+        else:
+            start()
 
     def screenshot(self, view: QWidget) -> None:
         proposal = str(Path(self._library.last_folder(), self._bench.session.scan.path.stem + ".png"))
@@ -117,26 +78,19 @@ class Exporting:
         except CorepaintError as error:
             dialogs.tell(self._window, "The screenshot was not saved", str(error))
 
-    def _refuse_scans(self, path: Path, everything: bool) -> None:
-        scans = {scan.resolve() for scan in (self._bench.session.scan.path, *self._library.queue)}
-        if path.resolve() in scans:
-            raise CorepaintError("that file is a scan, and scans are never overwritten")
-        if everything and any(path.resolve() == scan.parent for scan in scans):
-            raise CorepaintError("choose a folder other than the scans' own")
-
-    def _export(self, path: Path, name: str) -> None:
-        session = self._bench.session.snapshot()
+    def _export(self, target: Target) -> None:
+        session, path = self._bench.session.snapshot(), target.path
 
         def done(notes: list[str]) -> None:
             self._bench.notify("export", Notice(" ".join([f"Exported to {path}.", *notes]), grave=False))
 
-        run = partial(session.export, path, name)
-        self._worker.submit(Job(f"export {path}", f"Exporting {path.name}", run, done, self._failed, "binding"))
+        run = partial(session.export, path, target.format.name, target.split)
+        self._worker.submit(Job(f"export to {path}", f"Exporting {path.name}", run, done, self._failed, "binding"))
 
-    def _export_all(self, folder: Path, name: str) -> None:
+    def _export_all(self, target: Target) -> None:
         def start() -> None:
-            run = partial(export_all, list(self._library.queue), self._library.queue_launch, folder, name)
-            self._worker.submit(Job("export all", "Exporting", run, partial(self._report, folder), self._failed))
+            run = partial(export_all, list(self._library.queue), self._library.queue_launch, target)
+            self._worker.submit(Job("export all", "Exporting", run, partial(self._report, target.path), self._failed))
 
         self._library.when_saved(start)
 
@@ -155,9 +109,9 @@ class Exporting:
         dialogs.tell(self._window, "The export failed", in_words(error))
 
 
-def export_all(scans: list[Path], launch: Launch, folder: Path, name: str, progress: Progress) -> Report:
+def export_all(scans: list[Path], launch: Launch, target: Target, progress: Progress) -> Report:
     """Goes on past a scan that fails."""
-    report, suffix, taken = Report(), FORMATS[name].suffix, set()
+    report, taken = Report(), set()
     for place, scan in enumerate(scans):
 
         def advance(share: float = 0, step: str = "", place: int = place) -> None:
@@ -172,7 +126,7 @@ def export_all(scans: list[Path], launch: Launch, folder: Path, name: str, progr
             if scan.stem.casefold() in taken:
                 raise CorepaintError(f"{scan}: another scan has the same name, so one export would replace the other")
             taken.add(scan.stem.casefold())
-            report.notes += session.export(folder if suffix is None else folder / (scan.stem + suffix), name, advance)
+            report.notes += session.export(target.place_for(scan), target.format.name, target.split, advance)
             report.exported += 1
         except Cancelled:
             raise

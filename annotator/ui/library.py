@@ -123,7 +123,7 @@ class Library(QObject):
         if upcoming := self._upcoming():
             self.open(upcoming)
         else:
-            self._bench.say("Every scan of this folder is done")
+            self._bench.say("No other scan of this folder is waiting")
 
     def close(self) -> None:
         for lock in (self._lock, self._next_lock):
@@ -150,7 +150,7 @@ class Library(QObject):
     def _show_queue(self, found: tuple[dict[Path, Standing], Launch]) -> None:
         self.queue, launch = found
         self.changed.emit()
-        first = next((path for path, entry in self.queue.items() if entry.state != "done"), next(iter(self.queue)))
+        first = next((path for path, entry in self.queue.items() if entry.is_waiting), next(iter(self.queue)))
         if self.current in self.queue:
             self._bench.session.share_classes()
             self._remember(first.parent)
@@ -161,13 +161,12 @@ class Library(QObject):
     def _load(self, path: Path, launch: Launch, queue: dict[Path, Standing], fresh: bool = False) -> None:
         if self.current and path.resolve() == self.current.resolve():
             return
-        try:
-            self._next_lock = ScanLock(path)
-        except CorepaintError as error:
-            return self._refuse(error)
 
         def failed(error: Exception) -> None:
             self.abandon_opening()
+            if path in self.queue:
+                self.queue[path] = replace(self.queue[path], troubled=True)
+                self.changed.emit()
             if isinstance(error, FrameError):
                 dialogs.ask_frame(
                     self._window,
@@ -183,6 +182,10 @@ class Library(QObject):
             else:
                 self._refuse(error)
 
+        try:
+            self._next_lock = ScanLock(path)
+        except CorepaintError as error:
+            return failed(error)
         read = partial(_read, path, launch, fresh, bool(queue), self._prepared)
         self._files.submit(Job("open", f"Opening {path.name}", read, partial(self._show, queue), failed))
 
@@ -194,6 +197,8 @@ class Library(QObject):
         self._autosave.reset()
         self._bench.show(session, stage)
         path = session.scan.path
+        if path in queue:
+            queue[path] = replace(Standing.of(path), troubled=False)
         welcome = [_WELCOME] if is_example(path) and not len(session.state.document.clicked) else []
         self._bench.notify(
             "opening", Notice(" ".join(notes), grave=False) if (notes := welcome + session.notes) else None
@@ -213,7 +218,7 @@ class Library(QObject):
         """The next scan that is not done, coming round to the start of the queue."""
         paths = list(self.queue)
         place = paths.index(self.current) if self.current in self.queue else 0
-        return next((path for path in paths[place + 1 :] + paths[:place] if self.queue[path].state != "done"), None)
+        return next((path for path in paths[place + 1 :] + paths[:place] if self.queue[path].is_waiting), None)
 
     def _prepare_next(self) -> None:
         self._method.cancel("prepare")

@@ -11,11 +11,13 @@ from annotator.ui import theme
 from annotator.ui.tools import TOOL
 from annotator.ui.workbench import Workbench
 from annotator.view.camera import Pixel
+from annotator.view.picking import Sight
 from annotator.view.picture import Picture
 from annotator.view.stage import Box
 from annotator.view.steps import Legend
 
 _MOST_ENTRIES = 14
+_REVIEW_HINT = "Enter accepts. A class's key changes its class, Delete removes it, M merges, X splits, G extends it."
 _MARGIN = 12
 _HIGHLIGHT = QColor(255, 214, 64)
 
@@ -32,6 +34,9 @@ class Overlay(QWidget):
         self.trail: list[Pixel] = []
         self.hover = self.remark = ""
         self.hints = True
+        self.placeholder = ""
+        self._covered = np.zeros(0, np.intp)
+        """The rows of the markers that are behind something."""
 
     def describe(self, picture: Picture) -> None:
         step, stage, box = picture.step, picture.material.stage, picture.look.box
@@ -44,13 +49,19 @@ class Overlay(QWidget):
             self._boxes += [(stage.box_around(points, 0.02), _HIGHLIGHT)] if len(points) else []
         self.update()
 
+    def sort_markers(self, sight: Sight) -> None:
+        """Find which markers are behind something. They are drawn small and faint."""
+        rows = sight.picture.markers.rows
+        self._covered = rows[~sight.in_plain_view(rows)]
+
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             if self._picture is None:
                 painter.setPen(QColor(theme.current().faint))
-                painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, "Drop a scan or a folder here")
+                painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, self.placeholder)
                 return
+            self._draw_markers(painter, self._picture)
             self._draw_places(painter, self._picture)
             self._draw_gesture(painter)
             self._draw_legend(painter)
@@ -60,6 +71,26 @@ class Overlay(QWidget):
                 size = self.fontMetrics().size(0, self.hover).toSizeF()
                 x = min(self.cursor_at[0] + 20, self.width() - size.width() - 20)
                 self._card(painter, QRectF(x, self.cursor_at[1] + 20, size.width() + 16, size.height() + 8), self.hover)
+
+    def _draw_markers(self, painter: QPainter, picture: Picture) -> None:
+        """A disc for a click; a diamond for a new-object click."""
+        markers = picture.markers
+        x, y, _ = self._bench.camera.project(picture.points[markers.rows], (self.width(), self.height()))
+        in_view = ~np.isin(markers.rows, self._covered)
+        for i in np.argsort(in_view, kind="stable"):
+            if np.isfinite(x[i]):
+                painter.save()
+                painter.translate(x[i], y[i])
+                painter.setOpacity(1 if in_view[i] else 0.45)
+                painter.setBrush(QColor(*markers.colours[i].tolist()))
+                radius, diamond = 5 if in_view[i] else 2.5, bool(markers.new_object[i])
+                painter.rotate(45 * diamond)
+                for pen in (QPen(QColor(0, 0, 0, 150), 0.8 * radius), QPen(QColor("white"), 0.4 * radius)):
+                    painter.setPen(pen)
+                    (painter.drawRect if diamond else painter.drawEllipse)(
+                        QRectF(-radius, -radius, 2 * radius, 2 * radius)
+                    )
+                painter.restore()
 
     def _draw_places(self, painter: QPainter, picture: Picture) -> None:
         camera, size = self._bench.camera, (self.width(), self.height())
@@ -103,7 +134,7 @@ class Overlay(QWidget):
         bold.setBold(True)
         line = metrics.height() + 3
         widths = [metrics.horizontalAdvance(text) + (17 if colour else 0) for colour, text in lines]
-        width = min(max([metrics.horizontalAdvance(self.title) * 5 // 4, *widths]), 280)
+        width = min(max([metrics.horizontalAdvance(self.title) * 5 // 4, *widths]) + 2, 280)
         card = QRectF(_MARGIN, _MARGIN, width + 22, line * (len(lines) + 1) + 14)
         self._card(painter, card)
         if len(self._bench.steps) > 1 and self._view == self._bench.active_view:
@@ -122,7 +153,8 @@ class Overlay(QWidget):
         painter.setFont(self.font())
 
     def _draw_remark(self, painter: QPainter) -> None:
-        text = self.remark or TOOL[self._bench.options.tool].hint
+        tool = TOOL[self._bench.options.tool]
+        text = self.remark or (_REVIEW_HINT if self._bench.reviewing and tool.name == "object" else tool.hint)
         room = self.rect().adjusted(40, 0, -40, 0)
         box = self.fontMetrics().boundingRect(room, Qt.TextFlag.TextWordWrap, text).toRectF().adjusted(-12, -6, 12, 6)
         box.moveCenter(QPointF(self.width() / 2, self.height() - _MARGIN - box.height() / 2))

@@ -68,12 +68,8 @@ def _paint(bench: Workbench, gesture: Gesture) -> None:
 
 
 def _erase(bench: Workbench, gesture: Gesture) -> None:
-    """A marker floats above its point, so a click whose marker is under the brush goes too."""
-    sight, rows = gesture.sight, _brushed(bench, gesture)
-    if len(rows):
-        clicked = bench.session.state.document.clicked
-        near = np.intersect1d(clicked, sight.under_stroke(gesture.path, bench.options.brush + 6, bench.options.through))
-        bench.edit(lambda session: session.erase(np.union1d(rows, np.intersect1d(near, sight.picture.markers().rows))))
+    if len(rows := _brushed(bench, gesture)):
+        bench.edit(lambda session: session.erase(rows))
 
 
 def _select_object(bench: Workbench, gesture: Gesture) -> None:

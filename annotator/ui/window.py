@@ -59,9 +59,11 @@ class Window(QMainWindow):
         self._build_docks()
         self._restore()
         self.library.changed.connect(self._show_library)
+        self.files.changed.connect(self._show_placeholder)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
         self._apply_theme()
         self._show_library()
+        self._show_placeholder()
 
     def has_theme(self, name: str) -> bool:
         return self.settings.value("theme", "system") == name
@@ -238,6 +240,11 @@ class Window(QMainWindow):
             self.recent_menu.addAction(menu_text(str(path)), partial(self.library.open, path))
         self.recent_menu.setEnabled(bool(self.library.recent))
         self.controls.update()
+
+    def _show_placeholder(self) -> None:
+        overlay = self.canvases[0].overlay
+        overlay.placeholder = "Opening…" if self.files.has("open") else "Drop a scan or a folder here"
+        overlay.update()
 
     def _cancel(self) -> None:
         if self.files.has("open"):

@@ -18,7 +18,7 @@ from annotator.view.picture import Look, Picture
 from annotator.view.stage import Stage
 from annotator.view.steps import STEP, Material
 
-SURROUNDINGS = 0.4
+SURROUNDINGS = 0.5
 """How much is shown around an object under review, in metres."""
 
 

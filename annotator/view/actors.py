@@ -1,4 +1,4 @@
-"""The VTK actors that draw a scan: round discs, a surface and click markers."""
+"""The VTK actors that draw a scan, as round discs or as a surface."""
 
 import numpy as np
 import pyvista as pv
@@ -6,64 +6,67 @@ from vtkmodules.vtkCommonDataModel import vtkDataObject
 from vtkmodules.vtkRenderingCore import vtkActor
 from vtkmodules.vtkRenderingOpenGL2 import vtkOpenGLPolyDataMapper
 
-_VERTEX = "//VTK::PositionVC::Impl"
-_DECLARE = "//VTK::PositionVC::Dec"
-_FRAGMENT = "//VTK::Coincident::Impl"
-
-DISC = "if (length(gl_PointCoord - 0.5) > 0.5) discard;"
-"""A point is a disc of its own width in metres."""
-MARKER = """
-vec2 away = abs(gl_PointCoord - 0.5);
-float radius = widthOut > 0.5 ? away.x + away.y : length(away);
-if (radius > 0.5) discard;
-vec3 ring = mix(vec3(1.0), vec3(0.08), smoothstep(0.38, 0.46, radius));
-gl_FragData[0] = vec4(mix(gl_FragData[0].rgb, ring, smoothstep(0.23, 0.31, radius)), 1.0);
-"""
-"""A ringed dot of fixed size; a diamond where its width is 1."""
+_VERTEX_CODE = {
+    "//VTK::PositionVC::Dec": "in float width;",
+    "//VTK::PositionVC::Impl": "gl_PointSize = clamp(width * pixels / gl_Position.w, least, most);",
+}
+_FRAGMENT_CODE = {"//VTK::Coincident::Impl": "if (length(gl_PointCoord - 0.5) > 0.5) discard;"}
 
 
-class Layer:
-    """One actor with its data."""
+class Surface:
+    """An unlit mesh with a colour for each point."""
 
-    def __init__(self, fragment: str | None) -> None:
+    def __init__(self) -> None:
         self.actor, self._mapper = vtkActor(), vtkOpenGLPolyDataMapper()
-        self._data = pv.PolyData()
-        self._mapper.SetInputData(self._data)
         self._mapper.SetColorModeToDirectScalars()
         self.actor.SetMapper(self._mapper)
         self.actor.GetProperty().SetLighting(False)
         self.actor.SetVisibility(False)
-        if fragment is None:
-            return
+        self.points = 0
+        self._arrays: tuple[np.ndarray, ...] = ()
+
+    def show(self, on: bool) -> bool:
+        """Whether that changes the picture."""
+        was = bool(self.actor.GetVisibility())
+        self.actor.SetVisibility(on and self.points > 0)
+        return was != bool(self.actor.GetVisibility())
+
+    def fill(self, points: np.ndarray, colours: np.ndarray, shape: np.ndarray) -> bool:
+        """`shape` is a surface's faces or the discs' widths. Returns whether anything is different."""
+        if self._arrays and all(map(np.array_equal, self._arrays, (points, colours, shape))):
+            return False
+        self._arrays, self.points = (points, colours, shape), len(points) if len(shape) else 0
+        if self.points:
+            data = self._data(points, shape)
+            data.point_data.set_scalars(colours, "colour")
+            self._mapper.SetInputData(data)
+        return True
+
+    def _data(self, points: np.ndarray, shape: np.ndarray) -> pv.PolyData:
+        return pv.PolyData.from_regular_faces(points, shape)
+
+
+class Discs(Surface):
+    """Each point is a disc of its own width in metres, so surfaces stay closed at any distance."""
+
+    def __init__(self) -> None:
+        super().__init__()
         self._mapper.SetUseProgramPointSize(True)
         self._mapper.MapDataArrayToVertexAttribute("width", "width", vtkDataObject.FIELD_ASSOCIATION_POINTS, -1)
         shader = self.actor.GetShaderProperty()
-        shader.AddVertexShaderReplacement(_DECLARE, True, f"{_DECLARE}\nin float width; out float widthOut;", False)
-        size = "widthOut = width; gl_PointSize = clamp(width * pixels / gl_Position.w, least, most);"
-        shader.AddVertexShaderReplacement(_VERTEX, True, f"{_VERTEX}\n{size}", False)
-        shader.AddFragmentShaderReplacement(_DECLARE, True, f"{_DECLARE}\nin float widthOut;", False)
-        shader.AddFragmentShaderReplacement(_FRAGMENT, True, f"{_FRAGMENT}\n{fragment}", False)
-        self.size(1, 1, 1)
+        for hook, code in _VERTEX_CODE.items():
+            shader.AddVertexShaderReplacement(hook, True, f"{hook}\n{code}", False)
+        for hook, code in _FRAGMENT_CODE.items():
+            shader.AddFragmentShaderReplacement(hook, True, f"{hook}\n{code}", False)
 
-    def __len__(self) -> int:
-        return int(self._data.n_points)
-
-    def fill(
-        self, points: np.ndarray, colours: np.ndarray, widths: np.ndarray | None = None, faces: np.ndarray | None = None
-    ) -> None:
-        self._data = pv.PolyData()
-        if len(points) and (faces is None or len(faces)):
-            self._data = pv.PolyData(points) if faces is None else pv.PolyData.from_regular_faces(points, faces)
-            self._data.point_data.set_scalars(colours, "colour")
-            if widths is not None:
-                self._data.point_data["width"] = widths.astype(np.float32)
-        self._mapper.SetInputData(self._data)
+    def _data(self, points: np.ndarray, shape: np.ndarray) -> pv.PolyData:
+        data = pv.PolyData(points)
+        data.point_data["width"] = shape.astype(np.float32)
+        data.point_data.active_scalars_name = None
+        return data
 
     def size(self, pixels: float, least: float, most: float) -> None:
-        """Pixels to a metre at a depth of one metre, and the limits of a point's size."""
+        """Pixels to a metre at a depth of one metre, and the limits of a disc's size."""
         uniforms = self.actor.GetShaderProperty().GetVertexCustomUniforms()
         for name, value in (("pixels", pixels), ("least", least), ("most", most)):
             uniforms.SetUniformf(name, float(value))
-
-    def show(self, on: bool) -> None:
-        self.actor.SetVisibility(on and len(self) > 0)

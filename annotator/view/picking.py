@@ -84,6 +84,10 @@ class Sight:
         """Visible rows that a thin line passes over."""
         return self.under_stroke(path, 4, through=False)
 
+    def in_plain_view(self, rows: np.ndarray) -> np.ndarray:
+        """Mask of those of `rows` that are on screen and behind nothing."""
+        return self._unhidden(*self.camera.project(self.picture.points[rows], self.size), through=False)
+
     @cached_property
     def _rows(self) -> np.ndarray:
         return np.flatnonzero(self.picture.shown)
@@ -104,13 +108,16 @@ class Sight:
     def _seen(self, near: np.ndarray, through: bool) -> np.ndarray:
         """Those of `near` that are on screen and, unless `through`, not behind something."""
         x, y, depth = self._projection
-        near = near[(x[near] >= 0) & (x[near] < self.size[0]) & (y[near] >= 0) & (y[near] < self.size[1])]
-        if through:
-            return near
-        row = (y[near] * self._ratio).astype(int).clip(max=self.depths.shape[0] - 1)
-        column = (x[near] * self._ratio).astype(int).clip(max=self.depths.shape[1] - 1)
-        slack = self._slack + 3 / self.camera.scale(self.size, depth[near])
-        return near[depth[near] <= self.depths[row, column] + slack]
+        return near[self._unhidden(x[near], y[near], depth[near], through)]
+
+    def _unhidden(self, x: np.ndarray, y: np.ndarray, depth: np.ndarray, through: bool) -> np.ndarray:
+        seen = (x >= 0) & (x < self.size[0]) & (y >= 0) & (y < self.size[1])
+        if not through:
+            row = (y[seen] * self._ratio).astype(int).clip(max=self.depths.shape[0] - 1)
+            column = (x[seen] * self._ratio).astype(int).clip(max=self.depths.shape[1] - 1)
+            slack = self._slack + 3 / self.camera.scale(self.size, depth[seen])
+            seen[np.flatnonzero(seen)] = depth[seen] <= self.depths[row, column] + slack
+        return seen
 
     def _depth_near(self, pixel: Pixel, radius: float) -> float:
         """The depth at a pixel; on the background or in a pinhole, that of the nearest surface around it."""

@@ -17,7 +17,7 @@ _LIGHTS = np.array([[0.28, 0.42, 0.86], [0.85, -0.35, 0.39]], np.float32)
 _BRIGHTNESS = np.array([0.46, 0.17], np.float32)
 _LUMINANCE = np.array([0.3, 0.59, 0.11], np.float32)
 _SELECTED = np.array([255, 244, 150], np.float32)
-MOST_MARKERS = 3000
+MOST_MARKERS = 500
 
 
 @dataclass(frozen=True)
@@ -112,8 +112,10 @@ class Picture:
             if self.focus is not None:
                 share *= np.where(self.focus[rows], 1, 0.3)
             colours += (tint - colours) * (share * np.float32(self.look.opacity))[:, None]
-            if self.look.markers and len(painted := np.flatnonzero(material.state.document.click[rows] != 0)):
-                colours[painted] = class_colours(material, material.state.document.click[rows[painted]])[0]
+        if self.look.markers:
+            painted = np.flatnonzero(material.state.document.click[rows] != 0)
+            painted = painted[~np.isin(rows[painted], self.markers.rows)]
+            colours[painted] = class_colours(material, material.state.document.click[rows[painted]])[0]
         if self.focus is not None:
             faded = ~self.focus[rows]
             colours[faded] = 0.4 * colours[faded] + (25 + 0.22 * (colours[faded] @ _LUMINANCE))[:, None]
@@ -123,12 +125,15 @@ class Picture:
         if self.look.shading != "none" and material.features is not None:
             light = 0.56 + np.abs(material.features.normal.take(rows, axis=0) @ _LIGHTS.T) @ _BRIGHTNESS
             colours *= light[:, None]
+        if self.eye_dome:
+            colours *= 1.2  # Eye-dome lighting only darkens.
         return colours.clip(0, 255).astype(np.uint8)
 
+    @cached_property
     def markers(self) -> Markers:
         """One for each lone click; a few for each stroke."""
         document = self.material.state.document
-        wanted = self.step.name == "clicks" or (self.look.markers and self.step.name != "colour")
+        wanted = self.step.name == "clicks" or self.look.markers
         rows = document.clicked[self.shown[document.clicked] & wanted]
         cell = np.floor(self.points[rows] / 0.12).astype(np.int64) @ [1 << 42, 1 << 21, 1]
         kind = document.click[rows].astype(np.int64) << 32 | document.mark[rows]

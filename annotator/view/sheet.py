@@ -24,7 +24,7 @@ def draw_sheet(
     stage = Stage.of(method.cloud).measured()
     comparison = session.compare() if session.truth else None
     material = Material(stage, state, method.analyse(), method.explain(state), comparison)
-    look = Look(opacity=0.9, box=stage.opening_box)
+    look = Look(opacity=0.9, markers=False, box=stage.opening_box)
     pictures = [Picture(material, step, look) for step in STEPS if step.ready(material)]
 
     unit = width // COLUMNS / 600
@@ -81,7 +81,7 @@ def draw_picture(picture: Picture, camera: Camera, size: Size) -> Image.Image:
     colours = np.vstack([picture.colours(rows)[nearest], np.array(_PANEL, np.uint8)])
     image = Image.fromarray(colours[front].reshape(height, width, 3))
     if picture.step.name == "clicks":
-        markers, pen, radius = picture.markers(), ImageDraw.Draw(image), width / 110
+        markers, pen, radius = picture.markers, ImageDraw.Draw(image), width / 110
         x, y, _ = camera.project(picture.points[markers.rows], (width, height))
         for centre, colour in zip(np.nan_to_num(np.c_[x, y], nan=-99).tolist(), markers.colours.tolist(), strict=True):
             pen.circle(centre, radius, tuple(colour), "white", max(1, round(radius / 4)))

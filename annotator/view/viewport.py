@@ -1,6 +1,7 @@
 """The widget that draws a picture with OpenGL: coarsely while the camera moves, sharply at rest."""
 
 import re
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -12,16 +13,15 @@ from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkCommonCore import vtkFloatArray
 from vtkmodules.vtkRenderingOpenGL2 import vtkEDLShading, vtkRenderStepsPass
 
-from annotator.view.actors import DISC, MARKER, Layer
+from annotator.view.actors import Discs, Surface
 from annotator.view.camera import VIEW_ANGLE, Camera, Size
 from annotator.view.picking import Sight
-from annotator.view.picture import Markers, Picture
+from annotator.view.picture import Picture
 
 _GL_RENDERER = 0x1F01
 _SOFTWARE_BUDGET, _HARDWARE_BUDGET = (35_000, 600_000), (1_000_000, 3_000_000)
 """Points drawn in motion and at rest."""
 _REST_MS = 180
-_MARKER_PIXELS = 15
 
 
 @cache
@@ -57,14 +57,13 @@ class Viewport(QWidget):
         self._plotter.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._plotter.setAcceptDrops(False)
         self._renderer = self._plotter.renderer
-        self._coarse, self._fine, self._surface, self._pins = Layer(DISC), Layer(DISC), Layer(None), Layer(MARKER)
-        for layer in (self._coarse, self._fine, self._surface, self._pins):
+        self._coarse, self._fine, self._surface = Discs(), Discs(), Surface()
+        for layer in (self._coarse, self._fine, self._surface):
             self._renderer.AddActor(layer.actor)
         self._eye_dome = vtkEDLShading()
         self._eye_dome.SetDelegatePass(vtkRenderStepsPass())
         self._rows = np.zeros(0, np.intp)
         self._filled: set[str] = set()
-        self._markers: Markers | None = None
         self._range = (0.1, 100.0)
         self._drawn = False
         self._sight: Sight | None = None
@@ -78,17 +77,21 @@ class Viewport(QWidget):
 
     @property
     def points_drawn(self) -> int:
-        return sum(len(layer) for layer in (self._coarse, self._fine, self._surface) if layer.actor.GetVisibility())
+        return sum(layer.points for layer in (self._coarse, self._fine, self._surface) if layer.actor.GetVisibility())
 
     def set_background(self, colour: QColor) -> None:
         self._renderer.SetBackground(colour.redF(), colour.greenF(), colour.blueF())
         self._redraw()
 
     def show_picture(self, picture: Picture) -> None:
-        order = picture.material.stage.order
-        self.picture, self._rows, self._markers = picture, order[picture.shown[order]], picture.markers()
+        """A frame is drawn only if it would differ, since in software that is the slowest part of a click."""
+        order, before = picture.material.stage.order, self.picture
+        self.picture, self._rows = picture, order[picture.shown[order]]
         self._filled.clear()
-        self._redraw()
+        if self._choose_layer(picture) or before is None or before.eye_dome != picture.eye_dome:
+            self._redraw()
+        elif self._sight:
+            self._sight = replace(self._sight, picture=picture)
 
     def look_from(self, camera: Camera, moving: bool = False) -> None:
         self.camera, self.moving = camera, moving
@@ -116,9 +119,6 @@ class Viewport(QWidget):
             self._sight = Sight(self.picture, self.camera, self.extent, np.where(z < 1, depths, np.inf))
         return self._sight
 
-    def draw_now(self) -> None:
-        self._plotter.repaint()
-
     def shut(self) -> None:
         """Free OpenGL's resources while the context still exists."""
         self._rest.stop()
@@ -141,7 +141,6 @@ class Viewport(QWidget):
         if self.picture is not None:
             self._aim(self.picture)
             self._choose_layer(self.picture)
-            self._place_markers(self.picture)
             self._renderer.SetPass(self._eye_dome if self.picture.eye_dome else None)
         self._plotter.update()
 
@@ -163,10 +162,10 @@ class Viewport(QWidget):
         ratio = self.devicePixelRatioF()
         for layer in (self._coarse, self._fine):
             layer.size(float(camera.scale(self.extent, 1)) * ratio, 1.5 * ratio, 48 * ratio)
-        self._pins.size(0, _MARKER_PIXELS * ratio, _MARKER_PIXELS * ratio)
 
-    def _choose_layer(self, picture: Picture) -> None:
-        faces, name = picture.triangles, "fine"
+    def _choose_layer(self, picture: Picture) -> bool:
+        """Returns whether that changes the frame."""
+        faces, name, changed = picture.triangles, "fine", False
         if self.moving and len(self._rows) > 1.5 * self.budget[0]:
             name = "coarse"
         elif faces is not None and len(self._rows) <= self.budget[1]:
@@ -177,13 +176,12 @@ class Viewport(QWidget):
             if name == "surface" and faces is not None:
                 rows = np.flatnonzero(picture.shown)
                 faces = (np.cumsum(picture.shown) - 1)[faces[picture.shown[faces].all(axis=1)]]
-                self._surface.fill(picture.points[rows], picture.colours(rows), faces=faces)
+                changed = self._surface.fill(picture.points[rows], picture.colours(rows), faces)
             else:
                 rows, share = self._sample(picture, name == "coarse")
                 widths = picture.reach(rows) / np.sqrt(share)
-                layers[name].fill(picture.points.take(rows, axis=0), picture.colours(rows), widths)
-        for key, layer in layers.items():
-            layer.show(key == name)
+                changed = layers[name].fill(picture.points.take(rows, axis=0), picture.colours(rows), widths)
+        return any([changed, *(layer.show(key == name) for key, layer in layers.items())])
 
     def _sample(self, picture: Picture, coarse: bool) -> tuple[np.ndarray, float]:
         """The rows to draw, and which share of the points around them they are. At rest, all are in view."""
@@ -199,13 +197,3 @@ class Viewport(QWidget):
             chosen.append(chunk[(x > -20) & (x < width + 20) & (y > -20) & (y < height + 20)])
             count, end = count + len(chosen[-1]), end + len(chunk)
         return np.sort(np.concatenate(chosen)), end / len(rows)
-
-    def _place_markers(self, picture: Picture) -> None:
-        """Markers float a little towards the eye, clear of the discs around them."""
-        assert self._markers is not None
-        points, camera = picture.points[self._markers.rows], self.camera
-        towards = camera.axes[2] if camera.orthographic else camera.eye - points
-        lift = 2 * picture.material.stage.spacing + 12 / camera.scale(self.extent, camera.depth(points).clip(0.01))
-        points = points + towards * (lift / np.linalg.norm(towards, axis=-1).clip(1e-6))[..., None]
-        self._pins.fill(points.astype(np.float32), self._markers.colours, self._markers.new_object)
-        self._pins.show(True)

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from annotator import CorepaintError, Session
+from annotator.io.class_lists import read_classes
 from annotator.session.folder import Standing
 
 
@@ -57,6 +58,16 @@ def test_a_removal_reaches_the_folder_and_can_be_undone(room, labelled, other, h
     labelled.undo()
     labelled.save()
     np.testing.assert_array_equal(Session.open(other).result().instance, room.object)
+
+
+def test_a_rename_and_then_another_preset_mix_nothing_up(room, room_file, labelled, other):
+    labelled.share_classes()
+    labelled.edit_class("chair", name="seat")
+    labelled.save()
+    np.testing.assert_array_equal(Session.open(room_file, "scannet").result().semantic, room.label)
+    labelled.use_classes(read_classes("s3dis"))
+    labelled.save()
+    assert set(names(Session.open(other))[room.label == 5]) == {"chair"}
 
 
 def test_a_removed_id_is_not_given_out_again(labelled):

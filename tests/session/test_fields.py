@@ -41,6 +41,7 @@ def test_an_exported_scan_reopens_with_the_same_labels(room, clicked, tmp_path, 
     clicked.export(tmp_path / "out.ply")
     again = Session.open(tmp_path / "out.ply")
     same_labels(again.result(), clicked.result())
+    assert again.classes == clicked.classes
     again.recompute()
     np.testing.assert_array_equal(again.result().semantic, clicked.result().semantic)
     placed = clicked.result().instance > 0

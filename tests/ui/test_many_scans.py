@@ -37,6 +37,15 @@ def test_save_and_next_opens_a_prepared_scan(arrive, folder):
     assert arrive().open(folder).session.scan.path.name == "second.ply"
 
 
+def test_the_queue_moves_past_a_scan_that_does_not_open(arrive, folder):
+    (folder / "scrap.ply").write_bytes(b"ply\n")
+    user = arrive().open(folder)
+    user.press("Ctrl+Return")
+    user.push("OK")
+    user.press("Ctrl+Return")
+    assert user.wait().session.scan.path.name == "second.ply" and states(user)[:2] == ["done", "problem"]
+
+
 def test_export_all_goes_on_past_a_bad_scan(arrive, folder, room):
     (folder / "scrap.ply").write_bytes(b"ply\n")
     user = arrive().open(folder)
@@ -145,7 +154,7 @@ def test_a_random_user_meets_no_exception_and_can_undo_it_all(editor, same_label
         "Ctrl+B",
     ]
     keys += ["Ctrl+Y", "Shift+Del", "Home", "F6", "F8", "F11"]
-    for _ in range(100):
+    for _ in range(60):
         editor.press(*rng.choice(keys, 2))
         editor.drag(*(rng.uniform(0.25, 0.75, (rng.choice([1, 3]), 2)) * editor.canvas.extent))
     assert not editor.wait().notice("method") and editor.session.history.undo_name

@@ -185,6 +185,11 @@ def test_review_steps_through_objects_framed_and_isolated(editor, room):
     assert bench.reviewing is None and len(editor.session.state.document.accepted) == 2
 
 
+def test_all_objects_are_accepted_at_once(editor):
+    editor.press("Ctrl+A", "Return")
+    assert editor.session.state.document.accepted == {1, 2, 3}
+
+
 def test_a_key_goes_to_the_suggested_click(user, room):
     user.click(room.floor)
     user.wait().press("J")

@@ -55,6 +55,13 @@ def held_back(arrive, room, tmp_path):
     return user.open(room.write(tmp_path / "room.ply"))
 
 
+def test_points_close_up_into_surfaces_from_near_by(user, room):
+    user.wheel(room.table, 6)
+    at, seen = user.pixel(room.table), user.seen()
+    patch = seen[at.y() - 20 : at.y() + 20, at.x() - 20 : at.x() + 20]
+    assert (patch[..., 2] > patch[..., 0] + 40).all()
+
+
 def test_the_standard_views_follow_the_walls(user):
     for key, back in (("Ctrl+1", [0, 0, 1]), ("Ctrl+2", [0, -1, 0]), ("Ctrl+3", [1, 0, 0])):
         user.press(key)

@@ -16,7 +16,7 @@ _ICONS = {
     "clicks": ("circle-small", "#8a91a0"),
     "started": ("circle-half-full", "#e0a030"),
     "done": ("check-circle", "#35b06a"),
-    "unreadable": ("alert-circle", "#e5484d"),
+    "problem": ("alert-circle", "#e5484d"),
 }
 
 

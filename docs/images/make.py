@@ -1,0 +1,95 @@
+"""Makes the pictures in this folder from the example scan and its click list. From the project's root:
+
+xvfb-run -a -s "-screen 0 2400x1500x24" python docs/images/make.py
+"""
+
+import os
+import shutil
+import sys
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+from PIL import Image
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+HERE = Path(__file__).parent
+ROOT = HERE.parents[1]
+sys.path.insert(0, str(ROOT))
+
+import resources  # noqa: E402
+from annotator.ui import navigation  # noqa: E402
+from annotator.ui.window import Window  # noqa: E402
+from annotator.view.sheet import draw_sheet  # noqa: E402
+
+YAW, PITCH, ZOOM = 25, 52, 1.0
+"""The view of the whole room: degrees from its walls, degrees above the horizon, and magnification."""
+
+
+def settle(window: Window) -> None:
+    for _ in range(3):
+        while window.files.has() or window.worker.has():
+            QTest.qWait(20)
+        QTest.qWait(400)
+
+
+def save(window: Window, name: str, width: int) -> None:
+    settle(window)
+    picture = Image.fromqpixmap(window.grab()).convert("RGB")
+    picture.thumbnail((width, width), Image.Resampling.LANCZOS)
+    picture.save(HERE / name, optimize=True, quality=90)
+
+
+def overview(window: Window) -> None:
+    settle(window)
+    bench = window.bench
+    camera = replace(bench.camera, yaw=bench.stage.turn + YAW, pitch=PITCH).framing(bench.shown_points(), bench.extent)
+    bench.look_from(replace(camera, distance=camera.distance / ZOOM))
+
+
+def make(scratch: Path) -> None:
+    os.environ.update(COREPAINT_HOME=str(scratch / "home"), QT_SCALE_FACTOR="1.5")
+    for name in ("example", "example 2", "example 3", "example 4"):
+        shutil.copy(resources.EXAMPLE, scratch / f"{name}.ply")
+    for name in ("example", "example 2"):
+        shutil.copy(ROOT / "tests" / "data" / "example-clicks.csv", scratch / f"{name}.clicks.csv")
+    QApplication([]).setStyle("Fusion")
+    window = Window()
+    window.set_theme("dark")
+    window.resize(1440, 860)
+    window.reset_layout()
+    window.show()
+    bench = window.bench
+    window.library.open(scratch / "example.ply")
+    overview(window)
+    bench.set_options(class_id=bench.session.classes.named("chair").id)
+    save(window, "window.png", 1920)
+    draw_sheet(bench.session, 2000, YAW, PITCH).save(HERE / "steps.jpg", quality=88)
+
+    window.review.toggle()
+    chairs = [entry for entry in bench.session.objects() if entry.class_id == bench.label_class.id]
+    settle(window)
+    window.review.visit(max(chairs, key=lambda entry: entry.size).id)
+    save(window, "review.jpg", 1440)
+    window.review.leave()
+
+    window.library.open(scratch)
+    settle(window)
+    window.library.save_and_next()
+    settle(window)
+    window.library.open(scratch / "example 2.ply")
+    window.set_theme("light")
+    settle(window)
+    navigation.toggle_side_by_side(bench)
+    bench.set_step("objectness")
+    window.docks["Method"].raise_()
+    overview(window)
+    save(window, "folder.jpg", 1440)
+    window.close()
+    window.wait()
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        make(Path(folder))
