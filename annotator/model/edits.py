@@ -13,6 +13,7 @@ from annotator.model.classes import LabelClass
 from annotator.model.document import FREE, Document, State
 from annotator.model.errors import CorepaintError
 from annotator.model.labels import Group, LabelledObject, member, with_values
+from annotator.model.neighbours import touching
 
 
 def paint(state: State, rows: np.ndarray, class_id: int, new_object: bool = False) -> State:
@@ -72,6 +73,28 @@ def move(state: State, rows: np.ndarray, target: int) -> State:
     """Put `rows` into an object."""
     (chosen,) = _editable(state, [target])
     return _fix(state, np.union1d(_unlocked(state, rows), state.labels.rows_of(target)), chosen.class_id, target)
+
+
+def absorb(state: State, objects: Iterable[int], points: np.ndarray) -> State:
+    """Give each object to what it touches most: an object of its own class if there is one, else anything labelled."""
+    waiting = {entry.id: entry for entry in _editable(state, objects)}
+    for scrap in list(waiting.values()):
+        labels, rows = state.labels, state.labels.rows_of(scrap.id)
+        barred = (state.document.locked | Group(frozenset({0}), frozenset(waiting))).mask(labels)
+        for reach in (0.08, 0.4):
+            near = touching(points, rows, reach)
+            if len(near := near[~barred[near]]):
+                break
+        else:
+            continue
+        kin = near[(labels.semantic[near] == scrap.class_id) & (labels.instance[near] > 0)]
+        near = kin if len(kin) else near
+        pairs, counts = np.unique(np.c_[labels.semantic[near], labels.instance[near]], axis=0, return_counts=True)
+        class_id, host = pairs[counts.argmax()].tolist()
+        state = move(state, rows, host) if host else _fix(state, rows, class_id, 0)
+    if waiting.keys() <= state.labels.objects.keys():
+        raise CorepaintError("nothing labelled touches it")
+    return state
 
 
 def create(state: State, rows: np.ndarray, entry: LabelClass) -> tuple[State, int]:

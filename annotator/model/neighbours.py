@@ -14,14 +14,31 @@ def snap(points: np.ndarray, places: np.ndarray, reach: float) -> np.ndarray:
     real = np.isfinite(places).all(axis=1)
     if not real.any():
         return found
-    low, high = places[real].min(axis=0) - reach, places[real].max(axis=0) + reach
+    rows = _around(points, places[real], reach)
+    tree = KDTree(points[rows], leafsize=64, balanced_tree=False, compact_nodes=False)
+    found[real] = np.append(rows, -1)[tree.query(places[real], distance_upper_bound=reach)[1]]
+    return found
+
+
+def touching(points: np.ndarray, rows: np.ndarray, reach: float) -> np.ndarray:
+    """The other rows that lie within `reach` of `rows`."""
+    from scipy.spatial import KDTree
+
+    own = points[rows][np.isfinite(points[rows]).all(axis=1)]
+    if not len(own):
+        return rows[:0]
+    near = np.setdiff1d(_around(points, own, reach), rows, assume_unique=True)
+    return near[np.isfinite(KDTree(own).query(points[near], distance_upper_bound=reach)[0])]
+
+
+def _around(points: np.ndarray, places: np.ndarray, reach: float) -> np.ndarray:
+    """The rows in a box that extends `reach` beyond `places`."""
+    low, high = places.min(axis=0) - reach, places.max(axis=0) + reach
     rows = np.flatnonzero((points[:, 0] >= low[0]) & (points[:, 0] <= high[0]))
     for axis in (1, 2):
         along = points[rows, axis]
         rows = rows[(along >= low[axis]) & (along <= high[axis])]
-    tree = KDTree(points[rows], leafsize=64, balanced_tree=False, compact_nodes=False)
-    found[real] = np.append(rows, -1)[tree.query(places[real], distance_upper_bound=reach)[1]]
-    return found
+    return rows
 
 
 def nearest_seed(points: np.ndarray, offsets: np.ndarray | None, seeds: np.ndarray) -> np.ndarray:

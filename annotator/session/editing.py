@@ -86,6 +86,10 @@ class Editing:
         self._edit("Merge", edits.merge(self.state, ids))
         return ids[0]
 
+    def absorb(self, objects: Objects) -> None:
+        """Make scraps part of what they touch most, preferring an object of their own class."""
+        self._edit("Absorb", edits.absorb(self.state, _ids(objects), self.method.cloud.points))
+
     def split(self, target: int, seeds: Sequence[int]) -> list[int]:
         """Cut an object into one part for each seed, a row of it. Returns the parts' ids, largest first."""
         edits.existing(self.state, [target])

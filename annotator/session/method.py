@@ -146,6 +146,8 @@ class Method:
         semantics = self._propagated(document, clicks, progress)
         if document.uses_given:
             semantics = replace(semantics, confidence=cloud.gather(state.labels.confidence))
+        elif len(np.unique(clicks.label)) < 2:  # A lone class has no rival, so its confidence says nothing.
+            semantics = replace(semantics, confidence=np.zeros_like(semantics.confidence))
         semantics = replace(semantics, confidence=np.where(cloud.gather(settled), 1, semantics.confidence))
         wanted = count + 30 * bool(settled.any())
         rows = cloud.rows[_pipeline().suggest(self._analysis, semantics, clicks, wanted)]

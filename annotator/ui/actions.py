@@ -45,7 +45,7 @@ TOOLBAR = (
     ("ceiling", "frame", "top", "orthographic", "side_by_side"),
 )
 CONTEXT_MENU = (
-    ("accept", "reopen", "merge_selected", "make_object", "delete", "release"),
+    ("accept", "reopen", "merge_selected", "absorb", "make_object", "delete", "release"),
     ("frame", "clip", "hide", "solo", "lock"),
 )
 
@@ -198,6 +198,15 @@ def _edit(window: "Window") -> Menu:
             lambda: commands.merge(bench, bench.selection.objects),
             icon="call-merge",
             when=lambda: len(bench.selection.objects) > 1,
+        ),
+        Command(
+            "absorb",
+            "Absorb into its neighbour",
+            on(commands.absorb),
+            "A",
+            "set-merge",
+            "Make a scrap part of what it touches most",
+            objects,
         ),
         Command(
             "make_object",

@@ -69,8 +69,10 @@ class ReviewBar(QFrame):
         self.setVisible(target is not None)
         if target in objects:
             self.subject.setText(commands.name_of(session, target)[-40:])
-            left = len(objects) - len(session.state.document.accepted)
-            self.progress.setText(f"  {objects[target].confidence:.0%} sure  ·  {left} of {len(objects)} to go")
+            entry, left = objects[target], len(objects) - len(session.state.document.accepted)
+            self.progress.setText(
+                f"  {commands.count(entry.size, 'point')} · {entry.confidence:.0%} sure · {left} to go"
+            )
 
 
 class StatusBar(QStatusBar):

@@ -199,6 +199,8 @@ class Canvas(Viewport):
         self.overlay.update()
 
     def _follow_camera(self, moving: bool) -> None:
+        if not moving:  # The camera jumped, so the resting cursor points at nothing in particular.
+            self.overlay.cursor_at = None
         self.look_from(self._bench.camera, moving)
 
     def _show_tool(self) -> None:

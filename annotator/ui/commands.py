@@ -37,12 +37,12 @@ def describe(session: Session, row: int) -> str:
 
 
 def choose_class(bench: Workbench, entry: LabelClass) -> None:
-    """Load the brush; with another tool in hand, also give the class to what is selected."""
-    bench.set_options(class_id=entry.id)
-    if bench.options.tool == "erase":
-        bench.set_options(tool="paint")
-    elif bench.options.tool not in PAINTING and bench.targets:
+    """Give the class to what is selected. With nothing selected, or while painting, load the brush with it."""
+    if bench.options.tool not in PAINTING and bench.targets:
+        bench.set_options(class_id=entry.id)
         relabel(bench, entry)
+    else:
+        bench.set_options(class_id=entry.id, tool="new_object" if bench.options.tool == "new_object" else "paint")
 
 
 def select_all(bench: Workbench) -> None:
@@ -76,6 +76,15 @@ def merge(bench: Workbench, objects: Iterable[int]) -> None:
         bench.reviewing = ordered[0]
     if bench.edit(lambda session: session.merge(ordered), Selection()):
         bench.say(f"Merged {len(ordered)} objects into {name_of(bench.session, ordered[0])}")
+
+
+def absorb(bench: Workbench) -> None:
+    session, objects, row = bench.session, bench.targets.objects, int(bench.target_rows[0])
+    what = name_of(session, objects[0])
+    if bench.edit(lambda s: s.absorb(objects), Selection()):
+        gone = set(objects) - session.state.labels.objects.keys()
+        host = describe(session, row).partition(" · ")[0]
+        bench.say(f"{what} is now part of {host}" if len(objects) == 1 else f"Absorbed {count(len(gone), 'object')}")
 
 
 def new_object(bench: Workbench) -> None:

@@ -46,7 +46,7 @@ class Exporting:
         state, remembered = self._bench.session.state, str(self._settings.value("export/format", "ply"))
         about = f"{count(len(state.labels.objects), 'object')}, of which {len(state.document.accepted)} accepted."
         if everything:
-            about = f"Every scan of the {len(self._library.queue)} in this folder that has labels."
+            about = f"This folder has {count(len(self._library.queue), 'scan')}. Those without labels are left out."
         target = TargetFields(self._bench.session.scan.path, everything, remembered)
         title, submit = "Export all" if everything else "Export", lambda: self._begin(target.read(), everything)
         return dialogs.Form(self._window, title, about, target.fields, "Export", submit)

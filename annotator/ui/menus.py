@@ -12,7 +12,7 @@ from annotator.ui.actions import CONTEXT_MENU, TOOLBAR, Command, Menu
 from annotator.ui.canvas import BRUSH_RANGE
 from annotator.ui.help import key_text
 from annotator.ui.panels.classes import KEYED, key_of
-from annotator.ui.widgets import Slider, action_button, menu_text
+from annotator.ui.widgets import Slider, StepButton, action_button, menu_text, row_of
 from annotator.ui.workbench import Workbench
 from annotator.view.steps import STEPS
 
@@ -67,10 +67,11 @@ class Controls(QObject):
         bar.toggleViewAction().setVisible(False)
         return bar
 
-    def step_bar(self) -> QToolBar:
-        bar = QToolBar()
-        bar.setObjectName("steps")
-        bar.addActions([self.actions[f"step_{step.name}"] for step in STEPS])
+    def step_bar(self) -> QWidget:
+        """In a narrow window the titles are shortened, so that no step drops out of sight."""
+        bar, buttons = QWidget(), [StepButton(self.actions[f"step_{step.name}"]) for step in STEPS]
+        bar.setLayout(layout := row_of(*buttons, None))
+        layout.setSpacing(0)
         return bar
 
     def context_menu(self, at: QPoint) -> QMenu:

@@ -27,7 +27,7 @@ def frame(bench: Workbench) -> None:
         bench.look_from(bench.camera.framing(bench.shown_points(), bench.extent))
 
 
-def turn_to(bench: Workbench, rows: np.ndarray, least_distance: float = 2.6) -> None:
+def turn_to(bench: Workbench, rows: np.ndarray, least_distance: float = 3.0) -> None:
     """Frame these rows from a side where little is in the way."""
     cloud = bench.stage.cloud
     rows = rows[cloud.usable[rows]]

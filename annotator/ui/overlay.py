@@ -17,7 +17,7 @@ from annotator.view.stage import Box
 from annotator.view.steps import Legend
 
 _MOST_ENTRIES = 14
-_REVIEW_HINT = "Enter accepts. A class's key changes its class, Delete removes it, M merges, X splits, G extends it."
+_REVIEW_HINT = "Enter accepts. A absorbs a scrap, M merges, X splits, G extends; a class's key changes its class."
 _MARGIN = 12
 _HIGHLIGHT = QColor(255, 214, 64)
 
@@ -44,8 +44,9 @@ class Overlay(QWidget):
         self.legend = step.legend(picture.material) if step.ready(picture.material) else Legend(note="Not ready yet")
         if box and box[:2] != stage.bounds[:2] and picture.only is None:
             self._boxes.append((box, QColor(theme.current().faint)))
-        if picture.selected is not None and self._bench.selection.objects:
-            points = picture.points[picture.selected & stage.cloud.usable]
+        if self._bench.targets.objects:
+            rows = self._bench.target_rows
+            points = picture.points[rows[stage.cloud.usable[rows]]]
             self._boxes += [(stage.box_around(points, 0.02), _HIGHLIGHT)] if len(points) else []
         self.update()
 
@@ -95,7 +96,7 @@ class Overlay(QWidget):
     def _draw_places(self, painter: QPainter, picture: Picture) -> None:
         camera, size = self._bench.camera, (self.width(), self.height())
         for box, colour in self._boxes:
-            painter.setPen(QPen(colour, 1))
+            painter.setPen(QPen(QColor(colour.red(), colour.green(), colour.blue(), 150), 1))
             x, y, _ = camera.project(picture.material.stage.corners(box), size)
             for a, b in combinations(range(8), 2):
                 if (a ^ b).bit_count() == 1 and np.isfinite(x[a] + x[b]):

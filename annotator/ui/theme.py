@@ -39,9 +39,6 @@ QToolButton { border: none; border-radius: 5px; padding: 5px; background: transp
 QToolButton:hover { background: $raised; }
 QToolButton:checked, QToolButton:pressed { background: $chosen; }
 QToolButton::menu-indicator { image: none; }
-#steps QToolButton { padding: 5px 3px; border-radius: 0; color: $faint; border-bottom: 2px solid transparent; }
-#steps QToolButton:checked { color: $text; background: transparent; border-bottom-color: $accent; }
-#steps QToolButton:disabled { color: $line; }
 QPushButton { border: none; border-radius: 5px; padding: 6px 13px; background: $raised; }
 QPushButton:hover { background: $line; }
 QPushButton:default, QPushButton#primary { background: $accent; color: white; }
@@ -75,7 +72,7 @@ QSlider::groove:horizontal { height: 4px; border-radius: 2px; background: $line;
 QSlider::sub-page:horizontal { border-radius: 2px; background: $accent; }
 QSlider::handle:horizontal { width: 12px; margin: -4px 0; border-radius: 6px; background: $text; }
 QSlider::sub-page:horizontal:disabled, QSlider::handle:horizontal:disabled { background: $line; }
-QDialogButtonBox { dialogbuttonbox-buttons-have-icons: 0; }
+QDialogButtonBox QPushButton { icon-size: 0; }
 QProgressBar { border: none; border-radius: 3px; background: $line; max-height: 6px; }
 QProgressBar::chunk { border-radius: 3px; background: $accent; }
 QStatusBar { border-top: 1px solid $line; }

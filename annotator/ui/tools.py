@@ -154,7 +154,7 @@ def _split(bench: Workbench, gesture: Gesture) -> None:
 
 def _move(bench: Workbench, gesture: Gesture) -> None:
     """Give the selected points to the clicked object; or brush points into the selected or first touched object."""
-    session, chosen = bench.session, bench.targets
+    session, chosen = bench.session, bench.selection
     if gesture.dragged:
         target, rows = chosen.objects[0] if chosen.objects else gesture.object(), _brushed(bench, gesture)
         rows = rows[~member(session.state.labels.instance[rows], session.state.document.accepted)]

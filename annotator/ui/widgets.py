@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtCore import QPointF, QRectF, QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtGui import QAction, QColor, QMouseEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QComboBox, QHBoxLayout, QLabel, QPushButton, QSlider, QToolButton, QWidget
+from PySide6.QtWidgets import QComboBox, QHBoxLayout, QLabel, QPushButton, QSizePolicy, QSlider, QToolButton, QWidget
 
 from annotator.ui import theme
 
@@ -57,6 +57,30 @@ def row_of(*parts: QWidget | None, margins: tuple[int, int, int, int] = (0, 0, 0
         else:
             layout.addWidget(part)
     return layout
+
+
+class StepButton(QToolButton):
+    """A tab for a checkable action."""
+
+    def __init__(self, action: QAction) -> None:
+        super().__init__()
+        self.setDefaultAction(action)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
+
+    def sizeHint(self) -> QSize:
+        return self.fontMetrics().size(0, self.text()) + QSize(22, 18)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(self.fontMetrics().horizontalAdvance(self.text()) * 2 // 3, self.sizeHint().height())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        colours, lit = theme.current(), self.isChecked() or self.underMouse()
+        with QPainter(self) as painter:
+            painter.setPen(QColor(colours.line if not self.isEnabled() else colours.text if lit else colours.faint))
+            text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
+            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, text)
+            if self.isChecked():
+                painter.fillRect(0, self.height() - 2, self.width(), 2, QColor(colours.accent))
 
 
 class Choice(QComboBox):

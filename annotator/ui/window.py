@@ -185,9 +185,6 @@ class Window(QMainWindow):
         docks, em = self.docks, self.fontMetrics().height()
         self.resizeDocks([docks["Classes"], docks["Objects"]], [18 * em, 25 * em], Qt.Orientation.Horizontal)
         self.resizeDocks([docks["Objects"], docks["Display"]], [self.height(), 1], Qt.Orientation.Vertical)
-        self.resizeDocks(
-            [docks["Classes"], docks["Scans"]], [self.height(), self.height() // 2], Qt.Orientation.Vertical
-        )
 
     def _restore(self) -> None:
         self.resize(QGuiApplication.primaryScreen().availableSize() * 0.92)
@@ -233,6 +230,8 @@ class Window(QMainWindow):
         if bool(self.library.queue) != self._had_queue:
             self._had_queue = bool(self.library.queue)
             self.docks["Scans"].setVisible(self._had_queue)
+            column = [self.docks["Classes"], self.docks["Scans"]]
+            self.resizeDocks(column, [self.height() * 3 // 5, self.height() // 4], Qt.Orientation.Vertical)
         if self.library.current:
             self.setWindowTitle(f"{self.library.current.name} - Corepaint")
         self.recent_menu.clear()

@@ -19,7 +19,7 @@ from annotator.view.stage import Stage
 from annotator.view.steps import STEP, Material
 
 SURROUNDINGS = 0.5
-"""How much is shown around an object under review, in metres."""
+"""How much is shown around an object under review, in metres; up to twice that around a small one."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,7 +120,7 @@ class Workbench(QObject):
         self.selection, self.reviewing, self.explanation, self.comparison = Selection(), None, None, None
         self.look = replace(self.look, box=stage.opening_box)
         self.steps = ["instances" if step == "errors" and not session.truth else step for step in self.steps]
-        self.options = replace(self.options, seed=None, suggestion=None)
+        self.options = replace(self.options, tool="paint", seed=None, suggestion=None)
         self.camera = Camera(yaw=stage.turn + Camera.yaw, orthographic=self.camera.orthographic)
         self.camera = self.camera.framing(self.shown_points(), self.extent)
         self.camera_moved.emit(False)
@@ -200,7 +200,8 @@ class Workbench(QObject):
         if self.reviewing in labels.objects:
             only = focus = member(labels.instance, frozenset({self.reviewing, *self.selection.objects}))
             if self.surroundings and len(own := stage.cloud.points[focus & stage.cloud.usable]):
-                only = focus | (stage.inside(stage.box_around(own, SURROUNDINGS)) & session.state.visible())
+                margin = max(SURROUNDINGS, 2 * SURROUNDINGS - float(np.ptp(own, axis=0).max()) / 2)
+                only = focus | (stage.inside(stage.box_around(own, margin)) & session.state.visible())
         if self.selection and self.selection.objects != (self.reviewing,):
             selected = np.zeros(len(session.scan), bool)
             selected[self.target_rows] = True

@@ -104,11 +104,14 @@ class Picture:
     def colours(self, rows: np.ndarray) -> np.ndarray:
         """(len(rows), 3) uint8."""
         material, colours = self.material, self._base(rows).astype(np.float32)
+        # A scan's own colours already hold its light and shade, so they get less of ours than labels do.
+        relief = np.full(len(rows), 0.45 if self._base_name == "colour" else 1, np.float32)
         if self.step.name != "colour" and self.step.ready(material):
             tint, share = self.step.tint(material, rows)
             share = share.astype(np.float32)
             if self.step.greys:
                 colours[:] = (60 + 0.45 * (colours @ _LUMINANCE))[:, None]
+            relief = np.maximum(share, relief)
             if self.focus is not None:
                 share *= np.where(self.focus[rows], 1, 0.3)
             colours += (tint - colours) * (share * np.float32(self.look.opacity))[:, None]
@@ -124,7 +127,7 @@ class Picture:
             colours[lit] += 0.6 * (_SELECTED - colours[lit])
         if self.look.shading != "none" and material.features is not None:
             light = 0.56 + np.abs(material.features.normal.take(rows, axis=0) @ _LIGHTS.T) @ _BRIGHTNESS
-            colours *= light[:, None]
+            colours *= (1 + (light - 0.95) * relief)[:, None]
         if self.eye_dome:
             colours *= 1.2  # Eye-dome lighting only darkens.
         return colours.clip(0, 255).astype(np.uint8)
@@ -143,10 +146,14 @@ class Picture:
         rows = rows[:: len(rows) // MOST_MARKERS + 1]
         return Markers(rows, class_colours(self.material, document.click[rows])[0], document.mark[rows] > 0)
 
+    @property
+    def _base_name(self) -> str:
+        allowed = bases_of(self.material.stage.cloud.scan)
+        return self.look.base if self.look.base in allowed else allowed[0]
+
     def _base(self, rows: np.ndarray) -> np.ndarray:
         stage = self.material.stage
-        scan, allowed = stage.cloud.scan, bases_of(stage.cloud.scan)
-        base = self.look.base if self.look.base in allowed else allowed[0]
+        scan, base = stage.cloud.scan, self._base_name
         if base == "colour" and scan.rgb is not None:
             return scan.rgb.take(rows, axis=0)
         if base == "plain":

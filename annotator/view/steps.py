@@ -22,12 +22,12 @@ VERDICTS = {"right": (70, 150, 205), "wrong class": (235, 50, 50), "wrong object
 
 def _id_colour(number: int) -> Colour:
     """Far from the colours of the numbers near it."""
-    saturation, value = ((0.74, 0.97), (0.5, 1.0), (0.85, 0.8))[number % 3]
+    saturation, value = ((0.75, 0.97), (0.45, 1.0), (0.88, 0.72), (0.6, 0.86), (0.92, 0.95))[number % 5]
     red, green, blue = colorsys.hsv_to_rgb((0.42 + number * 0.618034) % 1, saturation, value)
     return round(255 * red), round(255 * green), round(255 * blue)
 
 
-_ID_COLOURS = np.array([_id_colour(number) for number in range(699)], np.uint8)
+_ID_COLOURS = np.array([_id_colour(number) for number in range(700)], np.uint8)
 
 
 def id_colours(ids: np.ndarray | int) -> np.ndarray:

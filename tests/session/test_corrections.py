@@ -39,6 +39,14 @@ def test_split_off_and_move_back(room, labelled):
     np.testing.assert_array_equal(labelled.result().instance, room.object)
 
 
+def test_a_scrap_is_absorbed_by_its_own_kind_or_else_by_what_it_touches(room, labelled):
+    _, foot = labelled.split_off(3, room.xyz[:, 2] < 0.1)
+    stain = labelled.new_object(np.linalg.norm(room.xyz - room.floor, axis=1) < 0.15, "picture")
+    labelled.absorb([foot, stain])
+    np.testing.assert_array_equal(labelled.result().instance, room.object)
+    np.testing.assert_array_equal(labelled.result().semantic, room.label)
+
+
 def test_changing_class_keeps_the_id_and_takes_the_clicks_along(room, clicked):
     row = clicked.nearest(room.table)
     before = clicked.result()
@@ -137,6 +145,7 @@ def random_action(session, rng):
         lambda: session.assign(rows, None if on else entry),
         lambda: session.set_class(first, entry),
         lambda: session.delete(first),
+        lambda: session.absorb([first, second]),
         lambda: session.merge([first, second]),
         lambda: session.split(first, rng.choice(own, 2) if len(own) else []),
         lambda: session.split_off(first, session.scan.xyz[:, 0] < centre[0]),

@@ -13,6 +13,7 @@ from annotator.ui.window import Window
 
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 PATIENCE = 120_000
+"""Milliseconds; the first analysis of a fresh checkout also compiles its loops."""
 
 
 class User:

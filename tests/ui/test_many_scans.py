@@ -142,7 +142,7 @@ def test_work_saved_meanwhile_by_a_script_is_not_overwritten(user, room, room_fi
 def test_a_random_user_meets_no_exception_and_can_undo_it_all(editor, same_labels):
     rng, start = np.random.default_rng(0), editor.labels
     keys = [
-        *"BNEVSLRUMXGTCOHIKJQZFP1257",
+        *"ABNEVSLRUMXGTCOHIKJQZFP1257",
         "Del",
         "Return",
         "Esc",

@@ -92,6 +92,14 @@ def test_split_by_two_clicks_and_by_a_line(editor, room):
     assert cut[(room.object == 3) & (room.xyz[:, 0] < 1.27)].all() and room.xyz[cut, 0].max() < 1.33
 
 
+def test_one_key_absorbs_a_scrap(editor, room):
+    editor.bench.edit(lambda session: session.split_off(3, room.xyz[:, 0] < 1.3))
+    editor.press("V")
+    editor.click((1.15, 2, 0.75))
+    editor.press("A")
+    np.testing.assert_array_equal(editor.labels.instance, room.object)
+
+
 def test_change_class_and_delete(editor, room):
     editor.press("V")
     editor.click(room.table)
