@@ -82,10 +82,12 @@ def read_lines(path: Path) -> list[str]:
 
 
 def split_cells(line: str, separator: str) -> list[str]:
+    return _next_cells(csv.reader([line.strip(" ")], delimiter=separator, skipinitialspace=True))
+
+
+def _next_cells(reader: Iterator[list[str]]) -> list[str]:
     try:
-        return [
-            cell.strip() for cell in next(csv.reader([line.strip(" ")], delimiter=separator, skipinitialspace=True))
-        ]
+        return [cell.strip() for cell in next(reader)]
     except csv.Error as error:
         raise CorepaintError(one_line(error)) from None
 
@@ -120,7 +122,7 @@ def read_table(
         ):
             header = header[: last + 1]
         joiner = "\n" if last == len(header) - 1 else " " if separator == " " else ""
-        return list(_rows(path, enumerate(lines[number:], number + 1), separator, header, places, joiner))
+        return list(_rows(path, lines, number, separator, header, places, joiner))
     return None
 
 
@@ -135,14 +137,17 @@ def _places(header: list[str], columns: Mapping[str, Sequence[str]]) -> dict[str
 
 
 def _rows(
-    path: Path, lines: Iterable[tuple[int, str]], separator: str, header: list[str], places: dict[str, int], joiner: str
+    path: Path, lines: list[str], above: int, separator: str, header: list[str], places: dict[str, int], joiner: str
 ) -> Iterator[Row]:
-    for number, line in lines:
+    reader = csv.reader((f"{line.strip(' ')}\n" for line in lines[above:]), delimiter=separator, skipinitialspace=True)
+    while above + reader.line_num < len(lines):
+        number = above + reader.line_num + 1
         with located(path, number):
-            cells = split_cells(line, separator)
+            cells = _next_cells(reader)
+            if any(part.count(separator) >= len(header) - 1 > 1 for cell in cells for part in cell.split("\n")[1:]):
+                raise CorepaintError("a quotation mark is not closed, so this row runs into the next ones")
             filled = [cell for cell in cells if cell]
-            remark = bool(filled) and filled[0].startswith(("# ", "//")) and (len(filled) == 1 or len(header) > 1)
-            if not filled or remark or [heading_key(cell) for cell in cells] == header:
+            if not filled or _is_remark(filled) or [heading_key(cell) for cell in cells] == header:
                 continue
             if joiner and len(cells) > len(header):  # between spaces, the last column may hold several words
                 cells[len(header) - 1 :] = [
@@ -153,6 +158,10 @@ def _rows(
                     f"{len(cells)} values under {len(header)} headings; quote any value that holds {separator!r}"
                 )
         yield Row(number, {column: cells[place] for column, place in places.items() if place < len(cells)})
+
+
+def _is_remark(cells: list[str]) -> bool:
+    return cells[0] == "#" or cells[0].startswith(("# ", "//"))
 
 
 def as_text(cell: str) -> str:

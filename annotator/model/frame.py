@@ -26,6 +26,8 @@ _UP_ODDS = {"z": 0, "y": -1.5, "-y": -6, "x": -9, "-z": -9, "-x": -9}
 _CLEAR = 0.6
 """The lead in score that settles a choice."""
 _STRAY_REACH = 1.0  # metres
+_NUDGE = np.pi * 1e-4
+"""Metres by which the origin is off any grid of the file's, so that copies in other units round the same way."""
 _SOURCES = {"user": "as chosen", "assumed": "assumed; the scan's shape does not tell"}
 
 
@@ -116,7 +118,8 @@ def infer_frame(scan: Scan, units: str | None = None, up: str | None = None) -> 
         frame = replace(frame, height_units=scan.height_units)
     low, high = bounds(scan.xyz, usable(scan, frame))
     upward = frame.turn[2]
-    x, y, z = np.where(upward > 0, low, np.where(upward < 0, high, low / 2 + high / 2)).tolist()
+    base = np.where(upward > 0, low, np.where(upward < 0, high, low / 2 + high / 2))
+    x, y, z = (base - np.full(3, _NUDGE) @ frame.turn / frame.metres).tolist()
     return replace(frame, origin=(x, y, z))
 
 

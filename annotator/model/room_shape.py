@@ -88,7 +88,7 @@ def stances_of(surfaces: Surfaces, turn: np.ndarray) -> list[Stance]:
     low, high = np.quantile(xyz, [0.005, 0.995], axis=0)
     size = np.maximum(high - low, 1e-3 * (high - low).max()).clip(1e-30)
     place = ((xyz - low) / size).clip(0, 0.9999)
-    rise, flat = place[:, 2], normal.any(axis=1)
+    rise, flat = place[:, 2], np.abs(normal).sum(axis=1) > 0
     level, plumb = np.abs(normal[:, 2]) > _LEVEL, flat & (np.abs(normal[:, 2]) < _PLUMB)
     is_built = np.mean(level | plumb) > max(0.2, 0.45 * flat.mean()) and min(level.mean(), plumb.mean()) > 0.015
     floor, *ceilings = _levels(place, level)

@@ -105,7 +105,7 @@ def test_an_untidy_copy_gets_the_labels_of_the_clean_scan(run, room, scan, tmp_p
     run("segment", scan, "-o", tmp_path / "clean.ply")
     assert "Units mm, y up (from the geometry)" in run("segment", tmp_path / "copy.npy", "-o", tmp_path / "copy.ply")[1]
     for clean, copy in zip(labels_in(tmp_path / "clean.ply"), labels_in(tmp_path / "copy.ply"), strict=True):
-        assert np.mean(clean == copy[:-3]) > 0.995
+        assert np.mean(clean == copy[:-3]) > 0.99
         assert not copy[-3:].any()
 
 

@@ -32,6 +32,7 @@ VARIANTS = {
     "column order": lambda text: "\n".join(",".join(line.split(",")[::-1]) for line in text.splitlines()),
     "an extra column": lambda text: "\n".join(f"note,{line}" for line in text.splitlines()),
     "quotes": lambda text: "\n".join('"' + line.replace(",", '","') + '"' for line in text.splitlines()),
+    "a note of two lines": lambda text: "note," + text.strip().replace("\n", '\n"see\nplan",'),
     "Excel's separator line": lambda text: "sep=;\n" + text.replace(",", ";"),
 }
 
@@ -74,6 +75,7 @@ def test_new_object_is_an_optional_column(saved):
         (CLICKS.replace("1.5", '"1,500"'), "line 2.*thousands"),
         (CLICKS.replace("z,", ""), "no line names the columns"),
         (CLICKS.encode("cp1252"), "not UTF-8"),
+        ('x,y,z,class,note\n1,2,3,wall,"left\n4,5,6,wall,\n', "line 2: a quotation mark is not closed"),
         ("", "empty"),
     ],
 )

@@ -51,6 +51,7 @@ def test_a_cloud_as_people_save_it(tmp_path, variant):
         ("x;y;z\n1.234;2,5;3\n", "thousands separators"),
         ("x;y;z\n1;2;3\n1.234,5;2;3\n", "line 3 has '1.234,5'"),
         ("x;y;z\n1.234,5;2;3\n1;2;3\n", "line 2 has '1.234,5'"),
+        ("x,y,z\n#DIV/0!,2,3\n1,2,3\n", "line 2 has '#DIV/0!'"),
         ("1 2 3\n4 5 6\n7 8", "line 3 has 2 values"),
         ("5\n1.000 2.000 3.000\n4.000 5.000 6.000\n", "promises 5 points"),
         (CLEAN.encode("utf-16"), "not UTF-8"),

@@ -134,9 +134,8 @@ def _as_extra_bytes(header: laspy.LasHeader, fields: Fields, notes: list[str]) -
     taken |= laspy.point.dims.OLD_LASPY_NAMES.keys()
     extra: Fields = {}
     for name, values in flat(fields).items():
-        allowed = name.encode("utf-8", "replace")[
-            : _NAME_BYTES - 3 * (len(name.encode("utf-8", "replace")) > _NAME_BYTES)
-        ]
+        allowed = name.replace(":", "_").encode("utf-8", "replace")
+        allowed = allowed if len(allowed) <= _NAME_BYTES else allowed[: _NAME_BYTES - 4]  # room for a number
         allowed_name = free_name(allowed.decode("utf-8", "ignore"), [*taken, *extra])
         if allowed_name != name:
             notes.append(f"LAS cannot hold the field {name} under that name: it is written as {allowed_name}.")

@@ -11,6 +11,7 @@ from annotator.io.formats.columns import name_columns
 from annotator.io.formats.fields import MAX_POINTS, POSITION, Fields, blocks, check_count, check_room, flat, scan_of
 from annotator.io.formats.text_header import (
     MISSING,
+    NoPointsError,
     TextHeader,
     cells_of,
     count_on,
@@ -24,6 +25,7 @@ from annotator.model.scan import Scan
 
 _HEAD = 200  # lines
 _LONGEST_LINE = 1 << 16
+_LONGEST_LIST = 1 << 20  # bytes
 
 
 def read(path: Path) -> Scan:
@@ -46,12 +48,13 @@ def read(path: Path) -> Scan:
 def is_cloud(path: Path) -> bool:
     """Whether a text file is meant as a scan, and is not notes or a list of clicks, classes, tags or objects."""
     try:
-        with path.open(encoding="utf-8-sig", errors="replace") as file:
-            header = parse_text_header([line.replace("\0", "") for line in islice(file, _HEAD)])
-    except CorepaintError as error:
-        return "no points" not in str(error)
-    except OSError:
-        return True
+        if path.stat().st_size > _LONGEST_LIST:
+            return True
+        header = parse_text_header(path.read_text("utf-8-sig", "replace").replace("\0", "").split("\n")[:_HEAD])
+    except NoPointsError:
+        return False
+    except (CorepaintError, OSError):
+        return True  # so that the failure is reported
     if header.names is None:
         return not header.text_columns & {0, 1, 2} and not (header.text_columns and header.width == 4)
     keys = {heading_key(name) for name in header.names}

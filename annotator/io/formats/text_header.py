@@ -11,12 +11,17 @@ from annotator.model.errors import CorepaintError
 MISSING = {"", "na", "n/a", "#n/a", "null", "none", "-nan(ind)", "1.#qnan", "-1.#ind"}
 
 _NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?(?:(?:\d+(?:[.,]\d+|\.)?|[.,]\d+)(?:e[-+]?\d+)?|nan|inf|infinity)", re.I)
+_REMARK = re.compile(r"\s*(?:#(?![A-Z/0]+[!?]|N/A)|//|%)")  # #DIV/0! is a spreadsheet's error, not a remark
 _COUNT = re.compile(r'"?([0-9]{1,30})"?[\s,;|]*')
 _AXES = {
     "x": ("x", "easting", "east", "pos x", "position x", "point x", "points:0", "lon", "longitude"),
     "y": ("y", "northing", "north", "pos y", "position y", "point y", "points:1", "lat", "latitude"),
     "z": ("z", "elevation", "height", "pos z", "position z", "point z", "points:2", "alt", "altitude"),
 }
+
+
+class NoPointsError(CorepaintError):
+    """The text is no table of numbers."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +44,7 @@ def is_number(cell: str) -> bool:
 
 
 def is_remark(line: str) -> bool:
-    return line.lstrip().startswith(("#", "//", "%"))
+    return bool(_REMARK.match(line))
 
 
 def count_on(line: str) -> int | None:
@@ -57,7 +62,7 @@ def parse_text_header(lines: list[str]) -> TextHeader:
         ((index, s) for index, line in enumerate(lines) if not is_remark(line) and (s := _separator_of(line))), (0, "")
     )
     if not separator:
-        raise CorepaintError("holds no points: no line near its start has three plain numbers such as 1234.5")
+        raise NoPointsError("holds no points: no line near its start has three plain numbers such as 1234.5")
     columns = len(cells_of(lines[first], separator))
     first = next((index for index in range(first) if _is_flawed_point(lines[index], separator, columns)), first)
     above = [line.strip() for line in lines[:first] if line.strip(" \t\n,;|")]
@@ -98,7 +103,12 @@ def _is_flawed_point(line: str, separator: str, columns: int) -> bool:
     """Whether a line above the first whole point is one with a missing or misspelt number, and no title."""
     cells = cells_of(line, separator)
     starts = [bool(re.match(r"[-+.]*\d", cell)) for cell in cells]
-    return len(cells) == columns and sum(starts) >= 2 and (starts[0] or cells[0].lower() in MISSING)
+    return (
+        not is_remark(line)
+        and len(cells) == columns
+        and sum(starts) >= 2
+        and (cells[0].lower() in MISSING or not cells[0][0].isalpha())
+    )
 
 
 def _headings(line: str, separator: str, width: int) -> tuple[list[str], dict[str, str]] | None:
