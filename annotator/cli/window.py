@@ -11,6 +11,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "scan", type=Path, nargs="?", default=resources.EXAMPLE, help="a scan or a folder (default: the example)"
     )
+    add_opening_arguments(parser)
+
+
+def add_opening_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--classes", metavar="PRESET_OR_FILE", help="default: the folder's or the saved work's, else scannet"
     )

@@ -138,6 +138,12 @@ def _file(window: "Window") -> Menu:
             partial(scan_forms.load_truth_file, window, bench, window.files),
         ),
         Command("model", "Use another model…", partial(scan_forms.choose_model, window, bench, library)),
+        Command(
+            "bundled_model",
+            "Use the bundled model",
+            partial(scan_forms.use_model, bench, library, None),
+            when=lambda: library.launch.model,
+        ),
         Command("scan_frame", "Units and up axis…", partial(scan_forms.change_frame, window, bench), icon="axis-arrow"),
         None,
         Command(

@@ -1,5 +1,6 @@
 """Starting and ending the application."""
 
+import gc
 import os
 import signal
 import sys
@@ -47,6 +48,7 @@ def run(path: Path, launch: Launch) -> int:
     sys.excepthook = explain
     sys.setswitchinterval(0.001)  # Background Python code then keeps the GUI thread waiting only briefly.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    gc.freeze()  # Collections then skip all that start-up made, and so stay short.
     window.show()
     window.library.open(path)
     code = app.exec()

@@ -10,6 +10,7 @@ from annotator.io.work import WorkFile
 from annotator.model.document import State
 from annotator.model.labels import Labels
 from annotator.session.method import Method
+from annotator.ui.preload import import_method
 from annotator.ui.workbench import Notice, Workbench
 from annotator.ui.worker import Job, Worker, in_words
 from annotator.view.stage import Stage
@@ -70,6 +71,8 @@ class Computing(QObject):
         return old is None or any(a is not b for a, b in zip(old, inputs, strict=True))
 
     def _catch_up(self) -> None:
+        if self._halted and self._asked.get("analysis", ()) not in ((), (self._bench.session.method,)):
+            self._resume()  # What failed was another model.
         if self._halted:
             return
         bench, session = self._bench, self._bench.session
@@ -81,7 +84,7 @@ class Computing(QObject):
         self._worker.cancel("stage")
         self._asked.pop("stage", None)
         if self._is_new("analysis", method):
-            self.submit("analysis", "Analysing the scan", method.analyse, lambda _: bench.refresh())
+            self.submit("analysis", "Analysing the scan", partial(_analyse, method), lambda _: bench.refresh())
         if self._is_new("labels", method, state):
             self._worker.cancel("labels", "suggestion")
             if state.stale:
@@ -106,6 +109,12 @@ class Computing(QObject):
     def _keep(self, name: str, value: object) -> None:
         setattr(self._bench, name, value)
         self._bench.refresh()
+
+
+def _analyse(method: Method, progress: Progress) -> None:
+    progress(0.0, "Loading the model")
+    import_method()
+    method.analyse(progress)
 
 
 def _predict(method: Method, work: WorkFile, state: State, progress: Progress) -> Labels:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QWidget
 
+import resources
 from annotator.io import read_scan
 from annotator.model.scan import Scan
 from annotator.session import Session
@@ -72,9 +73,14 @@ def load_truth_file(parent: QWidget, bench: Workbench, files: Worker) -> None:
 
 def choose_model(parent: QWidget, bench: Workbench, library: Library) -> None:
     if name := QFileDialog.getExistingDirectory(parent, "A folder with a model", library.last_folder()):
-        library.launch = replace(library.launch, model=Path(name))
-        bench.session.use_model(name)
-        bench.edit(Session.recompute)
+        use_model(bench, library, Path(name))
+
+
+def use_model(bench: Workbench, library: Library, model: Path | None) -> None:
+    """For this scan and those opened after it. None is the bundled model."""
+    library.launch = replace(library.launch, model=model)
+    bench.session.use_model(model or resources.MODEL)
+    bench.edit(Session.recompute)
 
 
 def _field_choices(parent: QWidget, scan: Scan, *titles: str) -> dict[str, Choice]:

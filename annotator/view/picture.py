@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 
@@ -18,6 +19,9 @@ _BRIGHTNESS = np.array([0.46, 0.17], np.float32)
 _LUMINANCE = np.array([0.3, 0.59, 0.11], np.float32)
 _SELECTED = np.array([255, 244, 150], np.float32)
 MOST_MARKERS = 500
+_MARKER_CELL = 0.12
+_CELL_KEY = np.array([1 << 42, 1 << 21, 1])
+_NEIGHBOURS = np.array(list(product((-1, 0, 1), repeat=3))) @ _CELL_KEY
 
 
 @dataclass(frozen=True)
@@ -98,7 +102,7 @@ class Picture:
     def reach(self, rows: np.ndarray) -> np.ndarray:
         """The width at which to draw each row, in metres."""
         stage = self.material.stage
-        reach = np.full(len(rows), 1.15 * stage.spacing, np.float32) if stage.reach is None else stage.reach[rows]
+        reach = np.full(len(rows), 1.35 * stage.spacing, np.float32) if stage.reach is None else stage.reach[rows]
         return reach * np.float32(1.9 * self.look.point_size)
 
     def colours(self, rows: np.ndarray) -> np.ndarray:
@@ -138,11 +142,14 @@ class Picture:
         document = self.material.state.document
         wanted = self.step.name == "clicks" or self.look.markers
         rows = document.clicked[self.shown[document.clicked] & wanted]
-        cell = np.floor(self.points[rows] / 0.12).astype(np.int64) @ [1 << 42, 1 << 21, 1]
-        kind = document.click[rows].astype(np.int64) << 32 | document.mark[rows]
-        _, first, counts = np.unique(cell * 1_000_003 + kind, return_index=True, return_counts=True)
-        # A cell full of painted points is part of a stroke, which its colour shows well enough.
-        rows = rows[first[(counts <= 4) | (np.arange(len(first)) % 12 == 0)]]
+        cell = np.floor(self.points[rows] / _MARKER_CELL).astype(np.int64) @ _CELL_KEY
+        cells, place, counts = np.unique(cell, return_inverse=True, return_counts=True)
+        # Clicks in or beside a crowded cell are part of a stroke, which its colour shows well enough.
+        in_stroke = np.isin(cells, cells[counts > 4, None] + _NEIGHBOURS)[place]
+        first = np.unique(np.floor(self.points[rows[in_stroke]] / 0.7).astype(np.int64) @ _CELL_KEY, return_index=True)[
+            1
+        ]
+        rows = np.concatenate([rows[~in_stroke], rows[in_stroke][first]])
         rows = rows[:: len(rows) // MOST_MARKERS + 1]
         return Markers(rows, class_colours(self.material, document.click[rows])[0], document.mark[rows] > 0)
 

@@ -86,7 +86,9 @@ class Viewport(QWidget):
     def show_picture(self, picture: Picture) -> None:
         """A frame is drawn only if it would differ, since in software that is the slowest part of a click."""
         order, before = picture.material.stage.order, self.picture
-        self.picture, self._rows = picture, order[picture.shown[order]]
+        if before is None or before.material.stage.order is not order or (before.shown != picture.shown).any():
+            self._rows = order[picture.shown[order]]
+        self.picture = picture
         self._filled.clear()
         if self._choose_layer(picture) or before is None or before.eye_dome != picture.eye_dome:
             self._redraw()

@@ -23,8 +23,8 @@ from annotator.ui import navigation  # noqa: E402
 from annotator.ui.window import Window  # noqa: E402
 from annotator.view.sheet import draw_sheet  # noqa: E402
 
-YAW, PITCH, ZOOM = 25, 52, 1.0
-"""The view of the whole room: degrees from its walls, degrees above the horizon, and magnification."""
+YAW, PITCH, SLICE = 14, 58, 1.85
+"""The view of the whole room: degrees from its walls, degrees above the horizon, and metres of height shown."""
 
 
 def settle(window: Window) -> None:
@@ -38,14 +38,17 @@ def save(window: Window, name: str, width: int) -> None:
     settle(window)
     picture = Image.fromqpixmap(window.grab()).convert("RGB")
     picture.thumbnail((width, width), Image.Resampling.LANCZOS)
-    picture.save(HERE / name, optimize=True, quality=90)
+    picture.save(HERE / name, optimize=True)
 
 
 def overview(window: Window) -> None:
     settle(window)
     bench = window.bench
-    camera = replace(bench.camera, yaw=bench.stage.turn + YAW, pitch=PITCH).framing(bench.shown_points(), bench.extent)
-    bench.look_from(replace(camera, distance=camera.distance / ZOOM))
+    x, y, (floor, _) = bench.stage.bounds
+    bench.set_look(box=(x, y, (floor, floor + SLICE)))
+    labels, camera = bench.session.state.labels, replace(bench.camera, yaw=bench.stage.turn + YAW, pitch=PITCH)
+    furnished = bench.stage.cloud.points[bench.picture().shown & (labels.instance > 0)]
+    bench.look_from(camera.framing(furnished, bench.extent, margin=1.08))
 
 
 def make(scratch: Path) -> None:
@@ -57,6 +60,7 @@ def make(scratch: Path) -> None:
     QApplication([]).setStyle("Fusion")
     window = Window()
     window.set_theme("dark")
+    window.toggle_hints()
     window.resize(1440, 860)
     window.reset_layout()
     window.show()
@@ -65,13 +69,14 @@ def make(scratch: Path) -> None:
     overview(window)
     bench.set_options(class_id=bench.session.classes.named("chair").id)
     save(window, "window.png", 1920)
-    draw_sheet(bench.session, 2000, YAW, PITCH).save(HERE / "steps.jpg", quality=88)
+    draw_sheet(bench.session, 1600, YAW, PITCH).save(HERE / "steps.png", optimize=True)
 
+    window.toggle_hints()
     window.review.toggle()
     chairs = [entry for entry in bench.session.objects() if entry.class_id == bench.label_class.id]
     settle(window)
     window.review.visit(max(chairs, key=lambda entry: entry.size).id)
-    save(window, "review.jpg", 1440)
+    save(window, "review.png", 1280)
     window.review.leave()
 
     window.library.open(scratch)
@@ -85,7 +90,7 @@ def make(scratch: Path) -> None:
     bench.set_step("objectness")
     window.docks["Method"].raise_()
     overview(window)
-    save(window, "folder.jpg", 1440)
+    save(window, "folder.png", 1280)
     window.close()
     window.wait()
 

@@ -10,6 +10,7 @@ from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QFileDialog, QLineEdit
 
+import resources
 from annotator import Session
 from annotator.io import read_scan
 from annotator.io.export import FORMATS
@@ -117,6 +118,24 @@ def test_a_failing_job_is_explained_and_tried_again(user, room, monkeypatch):
         assert "ran out of memory" in user.wait().notice("method")
     user.push("Try again", user.window.notices)
     assert user.labels.semantic.any()
+
+
+def test_a_missing_model_is_explained_and_the_bundled_one_comes_back(user, room, tmp_path, monkeypatch):
+    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path))
+    user.click(room.floor)
+    user.choose("model")
+    assert str(tmp_path) in user.wait().notice("method")
+    user.choose("bundled_model")
+    assert user.labels.semantic.any() and not user.notice("method") and not user.session.state.stale
+
+
+def test_the_example_opens_with_a_hint_and_its_folder_stays_clean(arrive, user_home):
+    user = arrive()
+    user.bench.opened.connect(user.window.computing.halt)
+    user.choose("example")
+    assert "example room" in user.wait().notice("opening")
+    user.choose("save")
+    assert len(list(user_home.rglob("*.corepaint"))) == 1 and not list(resources.FOLDER.glob("*.corepaint"))
 
 
 @pytest.mark.parametrize("content", [None, b"", b"ply\nformat ascii 1.0\nelement vertex 9\n"])

@@ -55,6 +55,15 @@ def held_back(arrive, room, tmp_path):
     return user.open(room.write(tmp_path / "room.ply"))
 
 
+def test_clicks_have_markers_and_a_stroke_few(user, room):
+    user.press("2")
+    user.click(room.floor)
+    user.drag((1.2, 2, 0.75), (2, 2, 0.75))
+    rows, at = user.canvas.picture.markers.rows, user.pixel(room.xyz[user.clicks[0]])
+    assert user.clicks[0] in rows and len(rows) < 8 < len(user.clicks)
+    assert tuple(user.seen()[at.y(), at.x()]) == user.bench.label_class.colour
+
+
 def test_points_close_up_into_surfaces_from_near_by(user, room):
     user.wheel(room.table, 6)
     at, seen = user.pixel(room.table), user.seen()
