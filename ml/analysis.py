@@ -71,7 +71,9 @@ class Analysis:
 
 
 @torch.no_grad()
-def analyse_surface(surface: Surface, cell: np.ndarray, rotation: np.ndarray, model: Model, progress: Progress = silent) -> Analysis:
+def analyse_surface(
+    surface: Surface, cell: np.ndarray, rotation: np.ndarray, model: Model, progress: Progress = silent
+) -> Analysis:
     progress(0.3, "Finding supervoxels")
     region = supervoxels(surface)
     regions = describe(surface, region)
@@ -85,6 +87,24 @@ def analyse_surface(surface: Surface, cell: np.ndarray, rotation: np.ndarray, mo
     of_point, voxel = patch[cell], voxels.of_cell[first]
     point_area = (np.bincount(patch, surface.area) / np.bincount(of_point)).astype(np.float32)
     median_level = (outputs.objectness.softmax(dim=1).cumsum(dim=1) < 0.5).sum(dim=1).numpy().astype(np.int32)
-    patches = Patches(of_point, group_mean(patch, surface.xyz), point_area, region[first], outputs.offset.numpy()[voxel], median_level[voxel])
+    patches = Patches(
+        of_point,
+        group_mean(patch, surface.xyz),
+        point_area,
+        region[first],
+        outputs.offset.numpy()[voxel],
+        median_level[voxel],
+    )
     device = model.backbone.head.weight.device.type
-    return Analysis(model, device, rotation, cell, surface, region, patches, scene, encoding, find_paths(scene, encoding.affinity.numpy()))
+    return Analysis(
+        model,
+        device,
+        rotation,
+        cell,
+        surface,
+        region,
+        patches,
+        scene,
+        encoding,
+        find_paths(scene, encoding.affinity.numpy()),
+    )

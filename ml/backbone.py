@@ -42,7 +42,9 @@ class Outputs(NamedTuple):
 def to_voxels(surface: Surface) -> Voxels:
     of_cell, first = voxelise(surface.xyz, VOXEL)
     coordinates = np.floor(surface.xyz[first].astype(np.float64) / VOXEL).astype(np.int64)
-    means = group_mean(of_cell, np.c_[surface.xyz, orientation(surface.normal), surface.colour * np.float32([1.5, 5, 4])])
+    means = group_mean(
+        of_cell, np.c_[surface.xyz, orientation(surface.normal), surface.colour * np.float32([1.5, 5, 4])]
+    )
     xyz, height = means[:, :3], means[:, 2].clip(-0.3, 3)
     within = (xyz / VOXEL - coordinates - 0.5) * 2
     flags = np.broadcast_to([1, surface.has_colour], (len(xyz), 2))

@@ -26,7 +26,17 @@ from ml.propagation.borders import split_contested
 from ml.propagation.spreader import Prompt
 from ml.propagation.suggestions import doubtful_places
 
-__all__ = ["Analysis", "Instances", "Semantics", "analyse", "initial_clusters", "propagate", "selected_samples", "split", "suggest"]
+__all__ = [
+    "Analysis",
+    "Instances",
+    "Semantics",
+    "analyse",
+    "initial_clusters",
+    "propagate",
+    "selected_samples",
+    "split",
+    "suggest",
+]
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +57,9 @@ class Instances:
     """(N,) the point's core cluster, from 1; 0 for boundary and background points."""
 
 
-def analyse(xyz: np.ndarray, rgb: np.ndarray | None, model: Path, device: str = "auto", progress: Progress = silent) -> Analysis:
+def analyse(
+    xyz: np.ndarray, rgb: np.ndarray | None, model: Path, device: str = "auto", progress: Progress = silent
+) -> Analysis:
     """Do the heavy work. `xyz` is finite float32 metres near the origin with z up; `rgb` is uint8."""
     progress(0.0, "Loading the model")
     networks = load_model(model)
@@ -58,7 +70,9 @@ def analyse(xyz: np.ndarray, rgb: np.ndarray | None, model: Path, device: str = 
 
 
 @torch.no_grad()
-def propagate(analysis: Analysis, clicks: Clicks, classes: Iterable[Category], progress: Progress = silent) -> Semantics:
+def propagate(
+    analysis: Analysis, clicks: Clicks, classes: Iterable[Category], progress: Progress = silent
+) -> Semantics:
     """Spread the clicks' classes to every point. With no clicks, all is unlabelled."""
     if not len(clicks.point):
         return Semantics(np.zeros(len(analysis.cell), np.int32), np.zeros(len(analysis.cell), np.float32))
@@ -70,7 +84,9 @@ def propagate(analysis: Analysis, clicks: Clicks, classes: Iterable[Category], p
     seeded = np.zeros((len(analysis.scene), len(ids)), bool)
     seeded[analysis.region[cell], clicked] = True
     prompt = Prompt(seeded, membership([c.name for c in known])[used], np.array([c.has_instances for c in known])[used])
-    probability = analysis.model.spreader(analysis.scene, analysis.encoding, analysis.paths, prompt).probabilities().numpy()
+    probability = (
+        analysis.model.spreader(analysis.scene, analysis.encoding, analysis.paths, prompt).probabilities().numpy()
+    )
     chosen = split_contested(analysis.surface, analysis.region, probability.argmax(axis=1), cell, clicked)
     label, confidence = ids[chosen][analysis.cell], probability.max(axis=1)[analysis.supervoxel]
     label[clicks.point], confidence[clicks.point] = clicks.label, 1
@@ -78,14 +94,23 @@ def propagate(analysis: Analysis, clicks: Clicks, classes: Iterable[Category], p
 
 
 def split(
-    analysis: Analysis, semantics: Semantics, clicks: Clicks, classes: Iterable[Category], settings: Settings, progress: Progress = silent
+    analysis: Analysis,
+    semantics: Semantics,
+    clicks: Clicks,
+    classes: Iterable[Category],
+    settings: Settings,
+    progress: Progress = silent,
 ) -> Instances:
     """Find the objects. `semantics` may come from `propagate` or from anywhere else."""
     progress(0.5, "Splitting objects")
     known = list(classes)
-    points, row = foreground(analysis, _thing_index(semantics.label, known), semantics.confidence, clicks.point[clicks.mark > 0])
+    points, row = foreground(
+        analysis, _thing_index(semantics.label, known), semantics.confidence, clicks.point[clicks.mark > 0]
+    )
     if not len(points.xyz):
-        return Instances(np.zeros(len(row), np.int32), semantics.confidence.astype(np.float32), np.zeros(len(row), np.int32))
+        return Instances(
+            np.zeros(len(row), np.int32), semantics.confidence.astype(np.float32), np.zeros(len(row), np.int32)
+        )
     names, judge = membership([c.name for c in known]), analysis.model.judge
     clusters = find_clusters(analysis, points, names, settings)
     instance, objects = clusters.cluster, clusters.fragments
@@ -94,16 +119,22 @@ def split(
         instance = joined[instance]
     on_things = row[clicks.point] >= 0
     clicked, mark = row[clicks.point[on_things]], clicks.mark[on_things]
-    confidence = judge.confidence(objects, np.bincount(instance[clicked], minlength=len(objects)), bool(semantics.confidence.min() < 1))
+    confidence = judge.confidence(
+        objects, np.bincount(instance[clicked], minlength=len(objects)), bool(semantics.confidence.min() < 1)
+    )
     if mark.any():
         before, instance = instance, obey_marks(points, instance, clicked, mark)
         confidence = group_mean(instance, confidence[before], points.area)
     return Instances(
-        _spread(instance + 1, row), np.where(row >= 0, confidence[instance][row], semantics.confidence).astype(np.float32, copy=False), _spread(clusters.core + 1, row)
+        _spread(instance + 1, row),
+        np.where(row >= 0, confidence[instance][row], semantics.confidence).astype(np.float32, copy=False),
+        _spread(clusters.core + 1, row),
     )
 
 
-def initial_clusters(analysis: Analysis, label: np.ndarray, classes: Iterable[Category], settings: Settings) -> np.ndarray:
+def initial_clusters(
+    analysis: Analysis, label: np.ndarray, classes: Iterable[Category], settings: Settings
+) -> np.ndarray:
     """(N,) Algorithm 1 on unshifted points: ids from 1, 0 for none (Figure 7a)."""
     points, row = foreground(analysis, _thing_index(label, list(classes)), np.ones(len(label), np.float32))
     return _spread(by_class(points.xyz, points.label, settings.radius if settings.method == "bfs" else LINK) + 1, row)
@@ -111,7 +142,9 @@ def initial_clusters(analysis: Analysis, label: np.ndarray, classes: Iterable[Ca
 
 def selected_samples(cluster: np.ndarray, label: np.ndarray) -> np.ndarray:
     """(N,) `cluster` with the rejected clusters set to 0 (Figure 7b)."""
-    _, first, size = (found[int(cluster.min() == 0) :] for found in np.unique(cluster, return_index=True, return_counts=True))
+    _, first, size = (
+        found[int(cluster.min() == 0) :] for found in np.unique(cluster, return_index=True, return_counts=True)
+    )
     return np.where(np.isin(cluster, cluster[first[select_samples(size, label[first])]]), cluster, 0)
 
 

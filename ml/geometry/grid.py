@@ -59,7 +59,9 @@ def _weighted_means(group: np.ndarray, values: np.ndarray, weight: np.ndarray, c
     return (sums / total).astype(np.float32)
 
 
-def group_mean(group: np.ndarray, values: np.ndarray, weight: np.ndarray | None = None, count: int | None = None) -> np.ndarray:
+def group_mean(
+    group: np.ndarray, values: np.ndarray, weight: np.ndarray | None = None, count: int | None = None
+) -> np.ndarray:
     """The float32 mean of the rows of `values`, (N,) or (N, C), in each group. An empty group has 0."""
     means = _weighted_means(
         np.ascontiguousarray(group, np.int32),

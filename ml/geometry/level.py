@@ -38,7 +38,11 @@ def _floor_drift(xyz: np.ndarray) -> np.ndarray:
     sheet = np.zeros(np.max(square, axis=1) + 1)
     for reach, tolerance in ((6, 0.12), (4, 0.08), (2.5, 0.06), (2, 0.04), (2, 0.04)):
         error = sample[:, 2] - sheet[square]
-        weight = area * (np.abs(normal[:, 2]) > 0.95) * np.exp(-0.5 * (error / np.where(error > 0, tolerance, 2 * tolerance)) ** 2)
+        weight = (
+            area
+            * (np.abs(normal[:, 2]) > 0.95)
+            * np.exp(-0.5 * (error / np.where(error > 0, tolerance, 2 * tolerance)) ** 2)
+        )
         sums = np.zeros((2, *sheet.shape))
         np.add.at(sums, (slice(None), *square), [weight * error, weight])
         pull, support = gaussian_filter(sums, (0, reach, reach), mode="constant")

@@ -27,9 +27,18 @@ def local_planes(xyz: np.ndarray, near: np.ndarray) -> tuple[np.ndarray, np.ndar
             a, b, c = xyz[j, 0] - xyz[i, 0], xyz[j, 1] - xyz[i, 1], xyz[j, 2] - xyz[i, 2]
             x, y, z = x + a, y + b, z + c
             xx, xy, xz, yy, yz, zz = xx + a * a, xy + a * b, xz + a * c, yy + b * b, yz + b * c, zz + c * c
-        xx, xy, xz, yy, yz, zz = xx - x * x / k, xy - x * y / k, xz - x * z / k, yy - y * y / k, yz - y * z / k, zz - z * z / k
+        xx, xy, xz, yy, yz, zz = (
+            xx - x * x / k,
+            xy - x * y / k,
+            xz - x * z / k,
+            yy - y * y / k,
+            yz - y * z / k,
+            zz - z * z / k,
+        )
         trace = xx + yy + zz + 1e-20
-        normal[i, 0], normal[i, 1], normal[i, 2], bend[i] = _least_axis(xx / trace, xy / trace, xz / trace, yy / trace, yz / trace, zz / trace)
+        normal[i, 0], normal[i, 1], normal[i, 2], bend[i] = _least_axis(
+            xx / trace, xy / trace, xz / trace, yy / trace, yz / trace, zz / trace
+        )
         rim[i] = np.sqrt((x * x + y * y + z * z) / k / trace)
     return normal, bend, rim
 

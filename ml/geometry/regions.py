@@ -48,14 +48,18 @@ def describe(surface: Surface, region: np.ndarray) -> Regions:
         np.log(extent + 0.005) + 3, 4 * (1 - agreement[:, 2]), 5 * np.sqrt(bend), 4 * rim, np.log(cell_area) + 7,
         8 * mottle[:, 0], 20 * (mottle[:, 1] + mottle[:, 2]), np.log(area) / 2 + 2, np.full(len(area), surface.has_colour),
     ]  # fmt: skip
-    return Regions(centre, area, axes[:, :, 2].copy(), colour, shape.astype(np.float32), *_edges(surface, region, centre))
+    return Regions(
+        centre, area, axes[:, :, 2].copy(), colour, shape.astype(np.float32), *_edges(surface, region, centre)
+    )
 
 
 def _edges(surface: Surface, region: np.ndarray, centre: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     a, b = links(surface)
     crossing = np.flatnonzero(region[a] != region[b])
     a, b = a[crossing], b[crossing]
-    xyz_a, normal_a, colour_a, xyz_b, normal_b, colour_b = (v.take(i, axis=0) for i in (a, b) for v in (surface.xyz, surface.normal, surface.colour))
+    xyz_a, normal_a, colour_a, xyz_b, normal_b, colour_b = (
+        v.take(i, axis=0) for i in (a, b) for v in (surface.xyz, surface.normal, surface.colour)
+    )
     step, tint = xyz_b - xyz_a, np.abs(colour_a - colour_b)
     changes = np.stack([
         25 * np.sqrt(dot(step, step)), 3 * (1 - np.abs(dot(normal_a, normal_b))),

@@ -17,7 +17,9 @@ _EXCHANGES = 3
 
 def supervoxels(surface: Surface) -> np.ndarray:
     """Each cell's supervoxel, numbered from 0."""
-    features = np.c_[surface.xyz * _POSITION, orientation(surface.normal) * _ORIENTATION, surface.colour * np.float32(_COLOUR)]
+    features = np.c_[
+        surface.xyz * _POSITION, orientation(surface.normal) * _ORIENTATION, surface.colour * np.float32(_COLOUR)
+    ]
     a, b = links(surface)
     region = np.arange(len(features), dtype=np.int32)
     mean, area = features.copy(), surface.area.copy()
@@ -26,7 +28,9 @@ def supervoxels(surface: Surface) -> np.ndarray:
         mean, area, region = mean[kept], area[kept], renumbered[region]
         a, b = _distinct_links(renumbered[a], renumbered[b])
     for _ in range(_EXCHANGES):
-        region = _exchange(features, group_mean(region, features, surface.area), region, surface.near, _STEP / _POSITION / _ORIENTATION)
+        region = _exchange(
+            features, group_mean(region, features, surface.area), region, surface.near, _STEP / _POSITION / _ORIENTATION
+        )
     return number(region)[0]
 
 
@@ -51,13 +55,17 @@ def _difference(p: np.ndarray, i: int, q: np.ndarray, j: int, step: float) -> fl
         total += (p[i, k] - q[j, k]) ** 2
     x, y, z = p[i, 0] - q[j, 0], p[i, 1] - q[j, 1], p[i, 2] - q[j, 2]
     straight = q[j, 3] * x * x + q[j, 4] * y * y + q[j, 5] * z * z
-    flatness = (q[j, 3] ** 2 + q[j, 4] ** 2 + q[j, 5] ** 2 + q[j, 6] ** 2 + q[j, 7] ** 2 + q[j, 8] ** 2) / (q[j, 3] + q[j, 4] + q[j, 5]) ** 2
+    flatness = (q[j, 3] ** 2 + q[j, 4] ** 2 + q[j, 5] ** 2 + q[j, 6] ** 2 + q[j, 7] ** 2 + q[j, 8] ** 2) / (
+        q[j, 3] + q[j, 4] + q[j, 5]
+    ) ** 2
     off_plane = straight + 2**0.5 * (q[j, 6] * x * y + q[j, 7] * x * z + q[j, 8] * y * z)
     return total + min(step * step * off_plane * flatness**4, 1.5)
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _merge_round(mean: np.ndarray, area: np.ndarray, a: np.ndarray, b: np.ndarray, limit: float, step: float) -> tuple[np.ndarray, np.ndarray]:
+def _merge_round(
+    mean: np.ndarray, area: np.ndarray, a: np.ndarray, b: np.ndarray, limit: float, step: float
+) -> tuple[np.ndarray, np.ndarray]:
     """Let each region join its cheapest neighbour, in place. Returns the survivors and everyone's new number."""
     count = len(area)
     cheapest, partner = np.full(count, limit), np.full(count, -1)

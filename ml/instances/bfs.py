@@ -51,7 +51,21 @@ def _touch(points: np.ndarray, starts: np.ndarray, a: int, b: int, radius: float
 def _link_cells(points: np.ndarray, starts: np.ndarray, keys: np.ndarray, radius: float) -> np.ndarray:
     count = len(keys)
     parent = np.arange(count)
-    for x, y in ((0, 0), (0, 1), (1, 0), (1, 1), (1, -1), (0, 2), (2, 0), (1, 2), (1, -2), (2, 1), (2, -1), (2, 2), (2, -2)):
+    for x, y in (
+        (0, 0),
+        (0, 1),
+        (1, 0),
+        (1, 1),
+        (1, -1),
+        (0, 2),
+        (2, 0),
+        (1, 2),
+        (1, -2),
+        (2, 1),
+        (2, -1),
+        (2, 2),
+        (2, -2),
+    ):
         start = 0
         for a in range(count):
             lowest = keys[a] + x * STRIDES[0] + y * STRIDES[1] - 2

@@ -39,11 +39,21 @@ class Fragments:
     def merged(self, group: np.ndarray) -> "Fragments":
         count = int(group.max()) + 1
         largest = group_best(group, self.area, count)
-        columns = coo_array((np.ones(len(self) + 1, np.float32), (np.r_[group, count], np.arange(len(self) + 1)))).tocsr()
+        columns = coo_array(
+            (np.ones(len(self) + 1, np.float32), (np.r_[group, count], np.arange(len(self) + 1)))
+        ).tocsr()
         contact = np.stack([(columns @ (columns[:-1, :-1] @ table).T).T for table in self.contact])
         low, high = _bounds(group, self.low, self.high)
         kept = {name: getattr(self, name)[largest] for name in ("label", "names", "component")}
-        return replace(self, **kept, area=np.bincount(group, self.area), mean=group_mean(group, self.mean, self.area), low=low, high=high, contact=contact)
+        return replace(
+            self,
+            **kept,
+            area=np.bincount(group, self.area),
+            mean=group_mean(group, self.mean, self.area),
+            low=low,
+            high=high,
+            contact=contact,
+        )
 
     def candidates(self) -> tuple[np.ndarray, np.ndarray]:
         """Pairs of one class that lie near each other, the smaller first."""
@@ -74,7 +84,9 @@ class Fragments:
             2 * np.sqrt(p[:, _KIND] * q[:, _KIND]).sum(axis=1), _log(ends[0][:, 2], 0.05), _log(ends[1][:, 2], 0.05),
             _log((ends[0] + ends[1])[:, :2].min(axis=1), 0.05), 2 * np.sum(p[:, _KIND] * self.names[a], axis=1),
         ]  # fmt: skip
-        return np.c_[own[a], own[b], united, np.transpose(relations), np.sqrt(both[:, _KIND]), self._name_inputs(a)].astype(np.float32)
+        return np.c_[
+            own[a], own[b], united, np.transpose(relations), np.sqrt(both[:, _KIND]), self._name_inputs(a)
+        ].astype(np.float32)
 
     def single_inputs(self, clicks: np.ndarray, guessed: bool) -> np.ndarray:
         """`clicks` counts each fragment's clicks; `guessed` says that the classes were propagated from them."""
@@ -88,13 +100,22 @@ class Fragments:
             2 * np.sum(self.mean[:, _KIND] * self.names, axis=1),
         ]  # fmt: skip
         looks = _looks(self.area, self.mean, self.low, self.high)
-        return np.c_[looks, np.transpose(facts).clip(-4, 4), np.sqrt(self.mean[:, _KIND]), self._name_inputs(rows)].astype(np.float32)
+        return np.c_[
+            looks, np.transpose(facts).clip(-4, 4), np.sqrt(self.mean[:, _KIND]), self._name_inputs(rows)
+        ].astype(np.float32)
 
     def _name_inputs(self, rows: np.ndarray) -> np.ndarray:
         return 2 * self.names[rows] / np.sqrt(self.names[rows].sum(axis=1, keepdims=True).clip(1))
 
 
-def describe_fragments(points: Foreground, cluster: np.ndarray, component: np.ndarray, names: np.ndarray, scene: Scene, affinity: np.ndarray) -> Fragments:
+def describe_fragments(
+    points: Foreground,
+    cluster: np.ndarray,
+    component: np.ndarray,
+    names: np.ndarray,
+    scene: Scene,
+    affinity: np.ndarray,
+) -> Fragments:
     """`names` has a row for each class in `points.label`."""
     regions, count = scene.regions, int(cluster.max()) + 1
     area, first = np.bincount(cluster, points.area), group_best(cluster, points.area, count)
@@ -110,7 +131,15 @@ def describe_fragments(points: Foreground, cluster: np.ndarray, component: np.nd
         reach = share @ csr_array((np.tile(weights, 2), tuple(scene.directed)), (len(scene),) * 2)
         contact.append(np.c_[(reach @ share.T).toarray(), reach @ background])
     label = points.label[first]
-    return Fragments(label, names[label], component[first], area, mean, *_bounds(cluster, points.xyz, points.xyz), np.array(contact, np.float32))
+    return Fragments(
+        label,
+        names[label],
+        component[first],
+        area,
+        mean,
+        *_bounds(cluster, points.xyz, points.xyz),
+        np.array(contact, np.float32),
+    )
 
 
 def _bounds(group: np.ndarray, low: np.ndarray, high: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

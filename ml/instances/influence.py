@@ -13,11 +13,15 @@ def strongest_influence(core_xyz: np.ndarray, cluster: np.ndarray, xyz: np.ndarr
     points = core_xyz[np.argsort(cluster, kind="stable")].astype(np.float32)
     starts = np.r_[0, np.cumsum(np.bincount(cluster))]
     low, high = np.minimum.reduceat(points, starts[:-1]), np.maximum.reduceat(points, starts[:-1])
-    return _strongest(np.ascontiguousarray(points.T), starts, low, high, np.ascontiguousarray(xyz, np.float32), 0.5 / epsilon**2)
+    return _strongest(
+        np.ascontiguousarray(points.T), starts, low, high, np.ascontiguousarray(xyz, np.float32), 0.5 / epsilon**2
+    )
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _strongest(core: np.ndarray, starts: np.ndarray, low: np.ndarray, high: np.ndarray, xyz: np.ndarray, sharpness: float) -> np.ndarray:
+def _strongest(
+    core: np.ndarray, starts: np.ndarray, low: np.ndarray, high: np.ndarray, xyz: np.ndarray, sharpness: float
+) -> np.ndarray:
     winner, ceiling = np.zeros(len(xyz), np.int32), np.empty(len(low))
     squared = np.empty(core.shape[1], np.float32)
     for j in range(len(xyz)):

@@ -20,7 +20,9 @@ class Clusters:
     fragments: Fragments
 
 
-def foreground(analysis: Analysis, label: np.ndarray, confidence: np.ndarray, alone: np.ndarray | None = None) -> tuple[Foreground, np.ndarray]:
+def foreground(
+    analysis: Analysis, label: np.ndarray, confidence: np.ndarray, alone: np.ndarray | None = None
+) -> tuple[Foreground, np.ndarray]:
     """Thin the points whose `label` is not negative. Also returns each point's row, or -1.
 
     The points listed in `alone` get rows of their own.
@@ -31,16 +33,23 @@ def foreground(analysis: Analysis, label: np.ndarray, confidence: np.ndarray, al
     row, first, count = _rows(patches.of_point, label.astype(np.int32, copy=False), apart, len(patches.xyz))
     patch = patches.of_point[first]
     xyz, area, offset, objectness, supervoxel = (
-        values.take(patch, axis=0) for values in (patches.xyz, patches.point_area, patches.offset, patches.objectness, patches.supervoxel)
+        values.take(patch, axis=0)
+        for values in (patches.xyz, patches.point_area, patches.offset, patches.objectness, patches.supervoxel)
     )
     return Foreground(xyz, label[first], area * count, offset, objectness, supervoxel, confidence[first]), row
 
 
 @njit(cache=True, nogil=True)
-def _rows(patch: np.ndarray, label: np.ndarray, apart: np.ndarray, patches: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _rows(
+    patch: np.ndarray, label: np.ndarray, apart: np.ndarray, patches: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Number the distinct (patch, label) pairs. Each patch keeps a chain of its rows, nearly always of one."""
     newest, older = np.full(patches, -1, np.int32), np.empty(len(label), np.int32)
-    row, first, count = np.full(len(label), -1, np.int32), np.empty(len(label), np.int32), np.empty(len(label), np.float32)
+    row, first, count = (
+        np.full(len(label), -1, np.int32),
+        np.empty(len(label), np.int32),
+        np.empty(len(label), np.float32),
+    )
     rows = 0
     for i in range(len(label)):
         if label[i] < 0:
@@ -67,5 +76,7 @@ def find_clusters(analysis: Analysis, points: Foreground, names: np.ndarray, set
         core, cluster = aoia(points, component, settings)
         smooth = number(points.supervoxel.astype(np.int64) << 32 | component)[0]
         cluster = number(majority(smooth, cluster, points.area)[smooth].astype(np.int64) << 32 | component)[0]
-    fragments = describe_fragments(points, cluster, component, names, analysis.scene, analysis.encoding.affinity.numpy())
+    fragments = describe_fragments(
+        points, cluster, component, names, analysis.scene, analysis.encoding.affinity.numpy()
+    )
     return Clusters(core, cluster, fragments)

@@ -6,7 +6,9 @@ from numba import njit
 from ml.geometry.surface import Surface
 
 
-def split_contested(surface: Surface, region: np.ndarray, label: np.ndarray, cell: np.ndarray, clicked: np.ndarray) -> np.ndarray:
+def split_contested(
+    surface: Surface, region: np.ndarray, label: np.ndarray, cell: np.ndarray, clicked: np.ndarray
+) -> np.ndarray:
     """Each cell's class, given each supervoxel's `label` and the `clicked` classes of some cells.
 
     In a supervoxel that holds a click of another class, the clicks compete for cells along the cheapest paths, with
@@ -28,7 +30,15 @@ def split_contested(surface: Surface, region: np.ndarray, label: np.ndarray, cel
 
 @njit(cache=True, nogil=True, fastmath=True)
 def _grow(
-    xyz: np.ndarray, normal: np.ndarray, colour: np.ndarray, near: np.ndarray, region: np.ndarray, cells: np.ndarray, own: np.ndarray, cost: np.ndarray, labels: np.ndarray
+    xyz: np.ndarray,
+    normal: np.ndarray,
+    colour: np.ndarray,
+    near: np.ndarray,
+    region: np.ndarray,
+    cells: np.ndarray,
+    own: np.ndarray,
+    cost: np.ndarray,
+    labels: np.ndarray,
 ) -> None:
     steps = np.empty((len(cells), near.shape[1]), np.float32)
     for row, i in enumerate(cells):

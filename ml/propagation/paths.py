@@ -29,7 +29,9 @@ def find_paths(scene: Scene, affinity: np.ndarray) -> Paths:
     r, (a, b) = scene.regions, scene.regions.edges.T
 
     def graph(weights: np.ndarray) -> csr_array:
-        return csr_array((np.tile(weights, 2).astype(np.float64), tuple(scene.directed.astype(np.int32))), (len(r),) * 2)
+        return csr_array(
+            (np.tile(weights, 2).astype(np.float64), tuple(scene.directed.astype(np.int32))), (len(r),) * 2
+        )
 
     def average(weights: csr_array) -> csr_array:
         return (diags_array(1 / (weights.sum(axis=1) + 0.01)) @ weights).tocsr().astype(np.float32)
@@ -37,7 +39,12 @@ def find_paths(scene: Scene, affinity: np.ndarray) -> Paths:
     length = np.linalg.norm(r.centre[a] - r.centre[b], axis=1)
     cut = np.logaddexp(0, -affinity)
     bend = 1 - np.abs(np.sum(r.normal[a] * r.normal[b], axis=1))
-    change = bend + np.abs(r.colour[a] - r.colour[b]) @ [0.7, 2, 2] + 0.3 * r.border[:, 2] + (r.contact == 0) * (0.7 + 3 * length)
+    change = (
+        bend
+        + np.abs(r.colour[a] - r.colour[b]) @ [0.7, 2, 2]
+        + 0.3 * r.border[:, 2]
+        + (r.contact == 0) * (0.7 + 3 * length)
+    )
     bond = graph(np.exp(-2 * cut) * (r.contact + 0.02) + 1e-7)
     leak = diags_array(bond.sum(axis=1) + 0.05 * r.area + 1e-5)
     return Paths(
@@ -59,7 +66,9 @@ def nearness(paths: Paths, seeded: np.ndarray) -> tuple[np.ndarray, np.ndarray, 
         seeds = np.flatnonzero(column)
         examples = paths.likeness[seeds]
         alike[:, c] = seeds[(paths.likeness @ examples.T - (examples**2).sum(axis=1) / 2).argmax(axis=1)]
-        distances[:, c, 0], _, source = dijkstra(paths.costs[0], indices=seeds, min_only=True, return_predecessors=True, limit=30)
+        distances[:, c, 0], _, source = dijkstra(
+            paths.costs[0], indices=seeds, min_only=True, return_predecessors=True, limit=30
+        )
         distances[:, c, 1] = dijkstra(paths.costs[1], indices=seeds, min_only=True, limit=12)
         reached[:, c] = np.where(source >= 0, source, alike[:, c])
     distances[:, :, 2] = (6 - np.log(paths.diffusion.solve(seeded.astype(np.float64)).clip(1e-12))).clip(0) / 2

@@ -36,18 +36,24 @@ class Scene:
     @cached_property
     def _table(self) -> np.ndarray:
         r = self.regions
-        return np.c_[r.centre, r.normal, r.colour, r.centre + self.offset, self.embedding, np.sqrt(self.kind)].astype(np.float32)
+        return np.c_[r.centre, r.normal, r.colour, r.centre + self.offset, self.embedding, np.sqrt(self.kind)].astype(
+            np.float32
+        )
 
     def relate(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         """(..., RELATIONS) how each supervoxel in `b` lies, and looks, from its partner in `a`."""
         a, b = np.broadcast_arrays(a, b)
-        return _relations(self._table, a.astype(np.int64).ravel(), b.astype(np.int64).ravel()).reshape(*a.shape, RELATIONS)
+        return _relations(self._table, a.astype(np.int64).ravel(), b.astype(np.int64).ravel()).reshape(
+            *a.shape, RELATIONS
+        )
 
     def node_inputs(self) -> np.ndarray:
         r, height = self.regions, self.regions.centre[:, 2].clip(-0.3, 3)
         place = [height - 1, 2 * np.exp(-np.abs(height) / 0.12), np.sin(4 * height), 2 * np.abs(r.normal[:, 2]) - 1]
         pull = [2 * np.hypot(*self.offset[:, :2].T), 2 * self.offset[:, 2], self.objectness / 2 - 1]
-        return np.c_[r.shape, np.transpose(place + pull), r.colour * [1.5, 4, 3], 2 * np.sqrt(self.kind)].astype(np.float32)
+        return np.c_[r.shape, np.transpose(place + pull), r.colour * [1.5, 4, 3], 2 * np.sqrt(self.kind)].astype(
+            np.float32
+        )
 
     def edge_inputs(self) -> np.ndarray:
         r = self.regions
@@ -59,7 +65,9 @@ def pool(regions: Regions, region: np.ndarray, voxel: np.ndarray, outputs: Outpu
     """Average the U-Net's outputs over supervoxels, given each cell's supervoxel and voxel."""
     expected = outputs.objectness.softmax(1).cpu().numpy() @ np.arange(5, dtype=np.float32)
     kind, offset, embedding = (t.cpu().numpy() for t in (outputs.kind.softmax(1), outputs.offset, outputs.embedding))
-    return Scene(regions, *(group_mean(region, values.take(voxel, axis=0)) for values in (kind, offset, expected, embedding)))
+    return Scene(
+        regions, *(group_mean(region, values.take(voxel, axis=0)) for values in (kind, offset, expected, embedding))
+    )
 
 
 @njit(cache=True, nogil=True, fastmath=True)

@@ -116,7 +116,12 @@ class Spreader(nn.Module):
         reached, alike = reached[here, listed], alike[here, listed]
         pair = np.dstack([cheap[here, listed], scene.relate(here, reached), scene.relate(here, alike)])
         named, counts = prompt.membership.sum(axis=1, keepdims=True), prompt.seeded.sum(axis=0)
-        about = np.c_[2 * prompt.membership / named.clip(1) ** 0.5, named > 0, prompt.has_instances, np.log(counts.clip(max=30)) / 2]
+        about = np.c_[
+            2 * prompt.membership / named.clip(1) ** 0.5,
+            named > 0,
+            prompt.has_instances,
+            np.log(counts.clip(max=30)) / 2,
+        ]
         seed_region, seed_class = np.nonzero(prompt.seeded)
         source = torch.from_numpy((np.cumsum(prompt.seeded).reshape(prompt.seeded.shape) - 1)[reached, listed].ravel())
         seeds = self.seed(encoding.node[seed_region]) + self.name(torch.from_numpy(about[seed_class]).float())
@@ -136,7 +141,9 @@ def _between_pairs(average: csr_array, listed: np.ndarray, classes: int) -> csr_
 
 
 @njit(cache=True, nogil=True)
-def _lifted(data: np.ndarray, indices: np.ndarray, starts: np.ndarray, listed: np.ndarray, classes: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _lifted(
+    data: np.ndarray, indices: np.ndarray, starts: np.ndarray, listed: np.ndarray, classes: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     count, width = listed.shape
     pair = np.full((count, classes), -1, np.int32)
     for row in range(count * width):

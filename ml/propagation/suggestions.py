@@ -27,6 +27,9 @@ def doubtful_places(scene: Scene, paths: Paths, label: np.ndarray, doubt: np.nda
         if gain.max() <= 0:
             break
         places.append(int(gain.argmax()))
-        a, b = np.linalg.norm(regions.centre - regions.centre[places[-1]], axis=1), np.linalg.norm(scene.embedding - scene.embedding[places[-1]], axis=1)
+        a, b = (
+            np.linalg.norm(regions.centre - regions.centre[places[-1]], axis=1),
+            np.linalg.norm(scene.embedding - scene.embedding[places[-1]], axis=1),
+        )
         stake = stake * (1 - np.exp(-((a / 1.0) ** 2) - (b / 2.5) ** 2))
     return np.array(places, int)

@@ -55,7 +55,11 @@ class _Submanifold(torch.autograd.Function):
         for rows, window in _windows(gradients[0], neighbours):
             torch.mm(window, mirrored, out=by_feature[rows])
             by_weight += features[rows].T @ window
-        return by_feature, by_weight.view(width, 27, -1).transpose(0, 1).flip(0).reshape(weight.shape).to(weight.dtype), None
+        return (
+            by_feature,
+            by_weight.view(width, 27, -1).transpose(0, 1).flip(0).reshape(weight.shape).to(weight.dtype),
+            None,
+        )
 
 
 class _Take(torch.autograd.Function):

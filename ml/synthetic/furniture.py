@@ -13,7 +13,11 @@ def _legs(width: float, depth: float, height: float, thick: float, inset: float,
 
 def chair(dice: Dice, swivel: bool = False) -> Mesh:
     w, d, seat, top = dice(0.4, 0.56), dice(0.42, 0.54), dice(0.42, 0.5), dice(0.76, 1.1 if swivel else 0.98)
-    cover, frame, soft = dice.paint("fabric", "dark", "wood", "grey"), dice.paint("wood", "dark", "grey"), dice(0.1, 0.7)
+    cover, frame, soft = (
+        dice.paint("fabric", "dark", "wood", "grey"),
+        dice.paint("wood", "dark", "grey"),
+        dice(0.1, 0.7),
+    )
     gap, thick = dice.pick([0, dice(0.03, 0.22)]), dice(0.025, 0.05)
     back = [blob(around(w * dice(0.85, 1)), (0, dice(0.03, 0.09)), (gap, top - seat), cover, soft, dice(0.1, 0.5))]
     posts = [0] if swivel else [thick - w / 2, w / 2 - thick]
@@ -47,8 +51,12 @@ def sofa(dice: Dice, seats: int) -> Mesh:
     for i in range(seats):
         x = around(each + 0.03, (i + 0.5) * each - w / 2)
         long = chaise and i == 0
-        parts.append(blob(x, (0.15, d + long * dice(0.5, 1.3)), (foot if long else seat - 0.18, seat), cover, 0.2, soft))
-        parts.append(blob(x, (0.08, 0.3), (0, top - seat), cover, soft, soft).tilted(dice(0.1, 0.3)).moved(z=seat - 0.05))
+        parts.append(
+            blob(x, (0.15, d + long * dice(0.5, 1.3)), (foot if long else seat - 0.18, seat), cover, 0.2, soft)
+        )
+        parts.append(
+            blob(x, (0.08, 0.3), (0, top - seat), cover, soft, soft).tilted(dice(0.1, 0.3)).moved(z=seat - 0.05)
+        )
     return join(parts).seated().scaled(dice.pick([-1, 1]), 1, 1)
 
 
@@ -97,7 +105,9 @@ def cabinet(dice: Dice, w: float, d: float, h: float, paint: np.ndarray, plinth:
     rows = dice.pick([1, 1, 2, max(1, round(h / 0.25))])
     for x in (np.arange(columns) + 0.5) * w / columns - w / 2:
         for z in plinth + (np.arange(rows) + 0.5) * (h - plinth) / rows:
-            parts.append(box(around(w / columns - 0.015, x), (d - 0.02, d), around((h - plinth) / rows - 0.015, z), paint))
+            parts.append(
+                box(around(w / columns - 0.015, x), (d - 0.02, d), around((h - plinth) / rows - 0.015, z), paint)
+            )
             parts.append(box(around(0.1, x), (d, d + 0.02), around(0.015, z), handle))
     return join(parts)
 
@@ -128,14 +138,21 @@ def bed(dice: Dice) -> tuple[Mesh, float]:
     """A bed with rumpled covers, and the height of its top."""
     w, d, h = dice.pick([dice(0.9, 1.1), dice(1.35, 1.9)]), dice(1.9, 2.15), dice(0.45, 0.75)
     frame, cover = dice.paint("wood", "dark"), dice.paint("white", "fabric", "busy", "pale")
-    parts = [box(around(w - 0.06), (0, d - 0.03), (dice.pick([0, 0.2]), h - 0.2), frame), *_legs(w, d, h - 0.2, 0.06, 0.05, frame)]
+    parts = [
+        box(around(w - 0.06), (0, d - 0.03), (dice.pick([0, 0.2]), h - 0.2), frame),
+        *_legs(w, d, h - 0.2, 0.06, 0.05, frame),
+    ]
     parts.append(blob(around(w), (0.03, d), (h - 0.25, h - 0.02), dice.pick([cover, dice.paint("white")]), 0.1))
     hang = dice(0.1, h - 0.05)
     x, y = np.meshgrid(np.linspace(-w / 2 - hang, w / 2 + hang, 36), np.linspace(dice(0.05, 0.6), d + hang, 36))
     over = np.maximum(np.maximum(np.abs(x) - w / 2, y - d), 0)
     lumps = ripples(dice, x, y, dice(0.5, 1.2)) * dice(0.005, 0.04)
     edge = 0.02 + 0.12 * over + np.abs(lumps)
-    parts.append(sheet(np.dstack([x.clip(-w / 2 - edge, w / 2 + edge), np.minimum(y, d + edge), h + np.abs(lumps) - over]), cover))
+    parts.append(
+        sheet(
+            np.dstack([x.clip(-w / 2 - edge, w / 2 + edge), np.minimum(y, d + edge), h + np.abs(lumps) - over]), cover
+        )
+    )
     if dice.chance(0.75):
         parts.append(box(around(w + dice(0, 0.15)), (0, 0.06), (0.2, h + dice(0.15, 0.7)), frame))
     if dice.chance(0.2):
@@ -144,13 +161,23 @@ def bed(dice: Dice) -> tuple[Mesh, float]:
 
 
 def refrigerator(dice: Dice) -> Mesh:
-    w, d, h = (dice(0.45, 0.55), dice(0.45, 0.55), dice(0.5, 0.9)) if dice.chance(0.25) else (dice(0.6, 0.92), dice(0.65, 0.8), dice(1.5, 1.85))
+    w, d, h = (
+        (dice(0.45, 0.55), dice(0.45, 0.55), dice(0.5, 0.9))
+        if dice.chance(0.25)
+        else (dice(0.6, 0.92), dice(0.65, 0.8), dice(1.5, 1.85))
+    )
     paint, seam = dice.paint("white", "white", "grey", "dark"), h * dice.pick([0.35, 0.7])
     parts = [box(around(w), (0, d - 0.06), (0.02, h), paint)]
     parts += [blob(around(w), (d - 0.08, d), z, paint, 0.1, 0) for z in ((0.06, seam - 0.01), (seam + 0.01, h))]
-    parts.append(box(around(0.03, dice.pick([0, w / 2 - 0.06])), (d, d + 0.04), (h * 0.45, h * 0.85), dice.paint("grey")))
+    parts.append(
+        box(around(0.03, dice.pick([0, w / 2 - 0.06])), (d, d + 0.04), (h * 0.45, h * 0.85), dice.paint("grey"))
+    )
     for _ in range(dice.pick([0, 0, 3, 8])):
-        note = around(dice(0.05, 0.2), dice(-w / 3, w / 3)), (d, d + 0.003), around(dice(0.05, 0.2), h * dice(0.5, 0.85))
+        note = (
+            around(dice(0.05, 0.2), dice(-w / 3, w / 3)),
+            (d, d + 0.003),
+            around(dice(0.05, 0.2), h * dice(0.5, 0.85)),
+        )
         parts.append(box(*note, dice.paint("busy")))
     return join(parts)
 
@@ -170,14 +197,24 @@ def basin(dice: Dice, w: float, d: float, deep: float, paint: np.ndarray) -> Mes
     """A sink or a bath, with its rim at z = `deep` and its tap."""
     rings = [(0, 0), (0.8, 0), (1, 0.7), (1, 1), (dice(0.78, 0.92), 1), (0.7, 0.2), (0, 0.1)]
     tap = dice.paint("grey")
-    spout = [box(around(0.035), (0.02, 0.055), (deep, deep + dice(0.1, 0.25)), tap), box(around(0.03), (0.02, 0.17), (deep + 0.08, deep + 0.11), tap)]
+    spout = [
+        box(around(0.035), (0.02, 0.055), (deep, deep + dice(0.1, 0.25)), tap),
+        box(around(0.03), (0.02, 0.17), (deep + 0.08, deep + 0.11), tap),
+    ]
     return join([vessel(around(w), (0, d), (0, deep), paint, dice.pick([0.15, 0.3, 0.7]), rings), *spout])
 
 
 def waste_bin(dice: Dice) -> Mesh:
     w, h = dice.pick([(dice(0.22, 0.38), dice(0.28, 0.45)), (dice(0.32, 0.58), dice(0.5, 0.9))])
     rings = [(dice(0.7, 1), 0), (1, 1), *dice.pick([[(0.9, 1), (0.7, 0.3), (0, 0.3)]] * 2 + [[(0, 1.08)]])]
-    return vessel(around(w), (0, w * dice(0.65, 1)), (0, h), dice.paint("dark", "grey", "fabric", "white"), dice.pick([0.2, 0.4, 1]), rings)
+    return vessel(
+        around(w),
+        (0, w * dice(0.65, 1)),
+        (0, h),
+        dice.paint("dark", "grey", "fabric", "white"),
+        dice.pick([0.2, 0.4, 1]),
+        rings,
+    )
 
 
 def curtain(dice: Dice, w: float, low: float, high: float, paint: np.ndarray) -> Mesh:
@@ -193,7 +230,10 @@ def lump(dice: Dice, size: float) -> Mesh:
     if dice.chance(0.45):
         return box(around(w), (0, d), (0, h * dice(0.3, 1)), dice.paint("wood", "busy", "white", "dark"))
     paint = dice.paint("fabric", "dark", "busy", "white")
-    heaps = [blob(around(w), (0, d), (0, h * dice(0.4, 1)), paint, dice(0.4, 1), dice(0.4, 1)) for _ in range(dice.count(1, 3))]
+    heaps = [
+        blob(around(w), (0, d), (0, h * dice(0.4, 1)), paint, dice(0.4, 1), dice(0.4, 1))
+        for _ in range(dice.count(1, 3))
+    ]
     return join(m.moved(dice(-w, w) / 4, dice(-d, d) / 4, turn=dice(-0.6, 0.6)) for m in heaps).seated()
 
 
@@ -201,11 +241,16 @@ def screen(dice: Dice, w: float, stand: bool) -> Mesh:
     paint, lift = dice.paint("dark"), dice(0.06, 0.16) * stand
     parts = [box(around(w), (0.03, dice(0.06, 0.1)), (lift, lift + w * 0.6), paint)]
     if stand:
-        parts += [box(around(0.06), (0, 0.04), (0, lift + 0.1), paint), box(around(0.25), (-0.04, 0.14), (0, 0.02), paint)]
+        parts += [
+            box(around(0.06), (0, 0.04), (0, lift + 0.1), paint),
+            box(around(0.25), (-0.04, 0.14), (0, 0.02), paint),
+        ]
     return join(parts).seated()
 
 
-def frame(w: float, low: float, high: float, bar: float, y: tuple[float, float], paint: np.ndarray, sill: bool = True) -> Mesh:
+def frame(
+    w: float, low: float, high: float, bar: float, y: tuple[float, float], paint: np.ndarray, sill: bool = True
+) -> Mesh:
     """Bars around an upright rectangle."""
     parts = [box(around(bar, side * (w - bar) / 2), y, (low, high), paint) for side in (-1, 1)]
     parts += [box(around(w), y, z, paint) for z in [(high - bar, high), (low, low + bar)][: 1 + sill]]

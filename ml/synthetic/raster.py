@@ -8,7 +8,15 @@ _NEAR = 0.15
 
 @njit(cache=True, nogil=True, fastmath=True)
 def render(
-    corners: np.ndarray, starts: np.ndarray, spheres: np.ndarray, eye: np.ndarray, axes: np.ndarray, focal: float, reach: float, rows: int, columns: int
+    corners: np.ndarray,
+    starts: np.ndarray,
+    spheres: np.ndarray,
+    eye: np.ndarray,
+    axes: np.ndarray,
+    focal: float,
+    reach: float,
+    rows: int,
+    columns: int,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each pixel's depth and triangle (-1 for none).
 
@@ -25,7 +33,12 @@ def render(
         for j in range(3):
             p[0, j] = _along(spheres[part], eye, axes[j])
         radius, z = spheres[part, 3], p[0, 2]
-        if z < -radius or z > reach + radius or abs(p[0, 0]) > half_x * z + 1.5 * radius or abs(p[0, 1]) > half_y * z + 1.5 * radius:
+        if (
+            z < -radius
+            or z > reach + radius
+            or abs(p[0, 0]) > half_x * z + 1.5 * radius
+            or abs(p[0, 1]) > half_y * z + 1.5 * radius
+        ):
             continue
         for t in range(starts[part], starts[part + 1]):
             for i in range(3):
@@ -81,7 +94,16 @@ def _extent(p: np.ndarray, axis: int, focal: float, pixels: int) -> tuple[int, i
 
 @njit(cache=True, nogil=True, fastmath=True)
 def sense(
-    depth: np.ndarray, hit: np.ndarray, paint: np.ndarray, normal: np.ndarray, eye: np.ndarray, axes: np.ndarray, focal: float, luck: np.ndarray, slip: np.ndarray, shy: bool
+    depth: np.ndarray,
+    hit: np.ndarray,
+    paint: np.ndarray,
+    normal: np.ndarray,
+    eye: np.ndarray,
+    axes: np.ndarray,
+    focal: float,
+    luck: np.ndarray,
+    slip: np.ndarray,
+    shy: bool,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The points that a sensor returns from a rendered view, their triangles, and the triangles that colour them.
 

@@ -36,7 +36,9 @@ class Scanner:
         return Scanner(dice.chance(0.15), spacing, dice(0.7, 1.3), dice(0.3, 1.5), kept, dice.chance(0.95))
 
 
-def scan(dice: Dice, shell: Shell, pieces: list[Piece], scanner: Scanner) -> tuple[np.ndarray, np.ndarray | None, np.ndarray]:
+def scan(
+    dice: Dice, shell: Shell, pieces: list[Piece], scanner: Scanner
+) -> tuple[np.ndarray, np.ndarray | None, np.ndarray]:
     """Points, their colours and the pieces that they lie on."""
     mesh = join(p.mesh for p in pieces)
     corners, paint = mesh.corners.astype(np.float32), mesh.paint.astype(np.float32)
@@ -49,7 +51,11 @@ def scan(dice: Dice, shell: Shell, pieces: list[Piece], scanner: Scanner) -> tup
     shaded = shaded.astype(np.float32)
 
     detail = max(1, 0.02 / scanner.spacing)
-    rows, columns, focal, reach = (int(230 * detail),) * 2 + (112 * detail, 8.0) if scanner.tripod else (int(96 * detail), int(128 * detail), 108 * detail, dice(2.6, 3.6))
+    rows, columns, focal, reach = (
+        (int(230 * detail),) * 2 + (112 * detail, 8.0)
+        if scanner.tripod
+        else (int(96 * detail), int(128 * detail), 108 * detail, dice(2.6, 3.6))
+    )
     views, exposure_spread = [], dice(0.03, 0.25)
     for eye, axes in _poses(dice, shell, pieces, scanner):
         depth, hit = render(corners, starts, spheres, eye, axes, focal, reach, rows, columns)
@@ -91,7 +97,11 @@ def _unit(vector: np.ndarray) -> np.ndarray:
 def _poses(dice: Dice, shell: Shell, pieces: list[Piece], scanner: Scanner) -> list[tuple[np.ndarray, np.ndarray]]:
     places = dice.rng.uniform([0.25, 0.25, 1.1], [shell.width - 0.25, shell.depth - 0.25, 1.75], (400, 3))
     tall = shell.solid[shell.solid[:, 1, 2] > 0.6]
-    blocked = ((places[:, None, :2] > tall[:, 0, :2] - 0.1) & (places[:, None, :2] < tall[:, 1, :2] + 0.1)).all(axis=2).sum(axis=1)
+    blocked = (
+        ((places[:, None, :2] > tall[:, 0, :2] - 0.1) & (places[:, None, :2] < tall[:, 1, :2] + 0.1))
+        .all(axis=2)
+        .sum(axis=1)
+    )
     places = places[blocked == blocked.min()]
     area = shell.width * shell.depth
     if scanner.tripod:
@@ -119,13 +129,19 @@ def _pose(eye: np.ndarray, yaw: float, pitch: float) -> tuple[np.ndarray, np.nda
 
 
 def _warped(dice: Dice, xyz: np.ndarray, strength: float) -> np.ndarray:
-    return xyz + strength * (0.009 * smooth_noise(dice.rng, xyz, 3.5, 3) + 0.0022 * smooth_noise(dice.rng, xyz, 0.35, 3, 12))
+    return xyz + strength * (
+        0.009 * smooth_noise(dice.rng, xyz, 3.5, 3) + 0.0022 * smooth_noise(dice.rng, xyz, 0.35, 3, 12)
+    )
 
 
 def _lit(dice: Dice, xyz: np.ndarray, colour: np.ndarray, pattern: np.ndarray) -> np.ndarray:
     """Patterns, pools of light, patches of sun, and shade in corners and under furniture."""
-    grain = smooth_noise(dice.rng, xyz, dice(0.06, 0.2), waves=12) + smooth_noise(dice.rng, xyz, dice(0.2, 0.5), waves=12)
-    colour = colour * np.exp(pattern[:, None] * 0.35 * (grain[:, None] + 0.5 * smooth_noise(dice.rng, xyz, 0.25, 3, 12)))
+    grain = smooth_noise(dice.rng, xyz, dice(0.06, 0.2), waves=12) + smooth_noise(
+        dice.rng, xyz, dice(0.2, 0.5), waves=12
+    )
+    colour = colour * np.exp(
+        pattern[:, None] * 0.35 * (grain[:, None] + 0.5 * smooth_noise(dice.rng, xyz, 0.25, 3, 12))
+    )
     index = ((xyz - xyz.min(axis=0)) / 0.07).astype(int)
     where = tuple(index.T)
     filled = np.zeros(index.max(axis=0) + 1, np.float32)
@@ -134,9 +150,13 @@ def _lit(dice: Dice, xyz: np.ndarray, colour: np.ndarray, pattern: np.ndarray) -
     below = np.cumsum(np.pad(filled, ((0, 0), (0, 0), (0, 12))), axis=2)
     overhead = below[:, :, 12:] - below[:, :, 1:-11]
     shadow = gaussian_filter(((overhead > 0) & (overhead < 6)).astype(np.float32), (1.2, 1.2, 0))[where]
-    light = dice(0.05, 0.28) * smooth_noise(dice.rng, xyz, 3.5) + dice(0.02, 0.12) * smooth_noise(dice.rng, xyz, 0.7, waves=12)
+    light = dice(0.05, 0.28) * smooth_noise(dice.rng, xyz, 3.5) + dice(0.02, 0.12) * smooth_noise(
+        dice.rng, xyz, 0.7, waves=12
+    )
     light += dice(-0.2, 0.2) - dice(0.3, 2) * (crowding - 0.22).clip(0) - dice(0.1, 0.7) * shadow
     if dice.chance(0.3):
-        light += dice(0.3, 0.9) * ((smooth_noise(dice.rng, xyz, 2) + 0.4 * smooth_noise(dice.rng, xyz, 0.3) - 1.7) * 5).clip(0, 1)
+        light += dice(0.3, 0.9) * (
+            (smooth_noise(dice.rng, xyz, 2) + 0.4 * smooth_noise(dice.rng, xyz, 0.3) - 1.7) * 5
+        ).clip(0, 1)
     tint = np.array([1, 0, -1.3]) * (dice(-0.05, 0.15) + 0.04 * smooth_noise(dice.rng, xyz, 3)[:, None])
     return colour * np.exp(light[:, None] + tint) + dice.rng.normal(0, dice(0.002, 0.015), colour.shape)

@@ -99,15 +99,31 @@ class Shell:
             return
         paint = dice.pick([self._trim, dice.paint("wood", "white", "grey"), dice.paint("wood"), self._paint])
         bar = dice(0.04, 0.1)
-        casing = furniture.frame(w + 2 * bar - 0.02, 0, h + bar, bar, (-self._thickness - 0.02, dice(0.005, 0.03)), dice.pick([paint, self._trim]), False)
-        parts = [box((0, w), (-0.04, 0), (0.01, h), paint), box((w - 0.17, w - 0.05), (-0.09, 0.05), (0.98, 1.02), dice.paint("grey"))]
+        casing = furniture.frame(
+            w + 2 * bar - 0.02,
+            0,
+            h + bar,
+            bar,
+            (-self._thickness - 0.02, dice(0.005, 0.03)),
+            dice.pick([paint, self._trim]),
+            False,
+        )
+        parts = [
+            box((0, w), (-0.04, 0), (0.01, h), paint),
+            box((w - 0.17, w - 0.05), (-0.09, 0.05), (0.98, 1.02), dice.paint("grey")),
+        ]
         if dice.chance(0.4):
-            parts += [furniture.frame(w - 0.2, *z, 0.03, (-0.048, 0.008), paint).moved(w / 2) for z in ((0.2, 0.85), (1.05, h - 0.15))]
+            parts += [
+                furniture.frame(w - 0.2, *z, 0.03, (-0.048, 0.008), paint).moved(w / 2)
+                for z in ((0.2, 0.85), (1.05, h - 0.15))
+            ]
         leaf, state = join(parts), dice(0, 1)
         if state < 0.55 or w > 1.2:
             meshes = [join([casing, leaf.moved(-w / 2, -dice.pick([0, dice(0, 0.1)]))])]
         elif state < 0.85:
-            swung = leaf.moved(-w / 2, turn=dice.pick([dice(0.4, 1.5), dice(1.4, 1.7), dice(1.4, 1.7), -dice(0.8, 1.6)]))
+            swung = leaf.moved(
+                -w / 2, turn=dice.pick([dice(0.4, 1.5), dice(1.4, 1.7), dice(1.4, 1.7), -dice(0.8, 1.6)])
+            )
             meshes = [join([casing, swung])] if dice.chance(0.5) else [casing, swung]
         else:
             meshes = [casing]
@@ -126,10 +142,17 @@ class Shell:
             return
         paint, sunk = dice.pick([self._trim, dice.paint("white")]), dice(0.03, self._thickness + 0.08)
         parts = [furniture.frame(w, low, high, dice(0.04, 0.09), (-sunk - 0.05, 0.03 - sunk), paint)]
-        parts.append(furniture.frame(w + 0.03, low - 0.015, high + 0.015, 0.02, (-sunk, -0.001), dice.pick([paint, self._paint])))
-        parts += [box(around(0.06, x), (-sunk - 0.04, 0.02 - sunk), (low, high), paint) for x in np.linspace(-w / 2, w / 2, 2 + int(w / dice(0.6, 1.2)))[1:-1]]
+        parts.append(
+            furniture.frame(w + 0.03, low - 0.015, high + 0.015, 0.02, (-sunk, -0.001), dice.pick([paint, self._paint]))
+        )
+        parts += [
+            box(around(0.06, x), (-sunk - 0.04, 0.02 - sunk), (low, high), paint)
+            for x in np.linspace(-w / 2, w / 2, 2 + int(w / dice(0.6, 1.2)))[1:-1]
+        ]
         if dice.chance(0.5):
-            parts.append(box(around(w), (-sunk - 0.04, 0.02 - sunk), around(0.05, low + (high - low) * dice(0.3, 0.7)), paint))
+            parts.append(
+                box(around(w), (-sunk - 0.04, 0.02 - sunk), around(0.05, low + (high - low) * dice(0.3, 0.7)), paint)
+            )
         if dice.chance(0.5):
             parts.append(furniture.frame(w + 0.14, low - 0.07, high + 0.07, 0.07, (0, 0.02), paint))
         if dice.chance(0.5):
@@ -139,17 +162,33 @@ class Shell:
         parts.append(box(around(w), (-sunk - 0.03, -sunk - 0.02), (low, high), glass))
         if dice.chance(0.45):
             blind = dice.pick([low, dice(low, high - 0.2)]), high
-            parts.append(box(around(w - 0.04), around(0.01, dice(0.03 - sunk, 0.04)), blind, dice.paint("white", "pale", "grey")))
+            parts.append(
+                box(around(w - 0.04), around(0.01, dice(0.03 - sunk, 0.04)), blind, dice.paint("white", "pale", "grey"))
+            )
         pieces = [Piece(join(parts), "window")]
         if dice.chance(0.4):
-            cloth, hem = dice.paint("fabric", "pale", "white", "busy", "dark"), dice.pick([0.05, 0.05, max(low - 0.2, 0.05)])
-            drapes = [(w + dice(0.2, 0.8), 0.0)] if dice.chance(0.45) else [(dice(0.3, 0.25 + w / 2), s * w / 2) for s in (-1, 1)]
-            pieces += [Piece(furniture.curtain(dice, wide, hem, high + 0.12, cloth).moved(x, 0.04), "curtain") for wide, x in drapes]
+            cloth, hem = (
+                dice.paint("fabric", "pale", "white", "busy", "dark"),
+                dice.pick([0.05, 0.05, max(low - 0.2, 0.05)]),
+            )
+            drapes = (
+                [(w + dice(0.2, 0.8), 0.0)]
+                if dice.chance(0.45)
+                else [(dice(0.3, 0.25 + w / 2), s * w / 2) for s in (-1, 1)]
+            )
+            pieces += [
+                Piece(furniture.curtain(dice, wide, hem, high + 0.12, cloth).moved(x, 0.04), "curtain")
+                for wide, x in drapes
+            ]
         held = spot[0].hold(pieces, spot[1])
         self.add(held)
         if low > 0.7 and dice.chance(0.3):
-            heater = furniture.cabinet(dice, w * dice(0.6, 1), dice(0.1, 0.25), low - 0.2, dice.paint("white", "pale", "grey"))
-            if self.fits(radiator := spot[0].hold([Piece(heater.moved(z=0.08), "otherfurniture", "radiator")], spot[1])):
+            heater = furniture.cabinet(
+                dice, w * dice(0.6, 1), dice(0.1, 0.25), low - 0.2, dice.paint("white", "pale", "grey")
+            )
+            if self.fits(
+                radiator := spot[0].hold([Piece(heater.moved(z=0.08), "otherfurniture", "radiator")], spot[1])
+            ):
                 self.add(radiator)
 
     def supports(self) -> None:
@@ -161,7 +200,9 @@ class Shell:
             (self.in_the_open if dice.chance(0.3) else self.against_wall)(column, 0)
         if dice.chance(0.15):
             span = around(dice(0.2, 0.4), dice(0, self.depth))
-            self.pieces.append(Piece(box((0, self.width), span, (self.height - dice(0.2, 0.4), self.height), self._paint), "beam"))
+            self.pieces.append(
+                Piece(box((0, self.width), span, (self.height - dice(0.2, 0.4), self.height), self._paint), "beam")
+            )
 
     def finish(self) -> list[Piece]:
         """Every piece of the room, with the walls built around their openings."""
@@ -169,9 +210,15 @@ class Shell:
         x, y = (0, self.width), (0, self.depth)
         floor = [box(x, y, (-0.1, 0), self._ground), *(landing.mesh for landing in self._landings)]
         for _ in range(dice.pick([0, 0, 0, 1, 2])):
-            rug = around(dice(0.6, 2.5), dice(0.3, 0.7) * self.width), around(dice(0.6, 2.5), dice(0.3, 0.7) * self.depth)
+            rug = (
+                around(dice(0.6, 2.5), dice(0.3, 0.7) * self.width),
+                around(dice(0.6, 2.5), dice(0.3, 0.7) * self.depth),
+            )
             floor.append(box(*rug, (0, dice(0.002, 0.012)), dice.paint("busy", "fabric", "pale")))
-        pieces = [Piece(join(floor), "floor"), Piece(box(x, y, (self.height, self.height + 0.1), dice.paint("white")), "ceiling")]
+        pieces = [
+            Piece(join(floor), "floor"),
+            Piece(box(x, y, (self.height, self.height + 0.1), dice.paint("white")), "ceiling"),
+        ]
         band = dice.pick([0, dice(0.07, 0.15), dice(0.07, 0.15), dice(0.07, 0.15), dice(0.8, 1.5)])
         band_paint = self._trim if band < 0.5 else dice.paint("white", "wood", "pale", "busy")
         for wall in self.walls:
@@ -182,7 +229,11 @@ class Shell:
     def _panels(self, wall: Wall, paint: np.ndarray, band: float, band_paint: np.ndarray) -> Mesh:
         spans, reached = [], 0.0
         for start, end, low, high in sorted(wall.openings):
-            spans += [((reached, start), (0.0, self.height)), ((start, end), (0.0, low)), ((start, end), (high, self.height))]
+            spans += [
+                ((reached, start), (0.0, self.height)),
+                ((start, end), (0.0, low)),
+                ((start, end), (high, self.height)),
+            ]
             reached = end
         spans.append(((reached, wall.length), (0.0, self.height)))
         parts = [box(x, (-self._thickness, 0), z, paint) for x, z in spans if z[1] > z[0]]
@@ -200,7 +251,9 @@ class Shell:
         for _ in range(8 if walls else 0):
             wall = self.dice.pick(walls)
             along = w / 2 + 0.12 + np.clip(self.dice(-0.2, 1.2), 0, 1) * (wall.length - w - 0.24)
-            space = wall.hold([Piece(box(around(w + 0.15), (0, clearance), (low + 0.1, high), self._paint), "other")], along)
+            space = wall.hold(
+                [Piece(box(around(w + 0.15), (0, clearance), (low + 0.1, high), self._paint), "other")], along
+            )
             if self.fits(space):
                 self.kept_clear = np.concatenate([self.kept_clear, [space[0].mesh.bounds]])
                 wall.openings.append((along - w / 2, along + w / 2, low, high))

@@ -18,7 +18,9 @@ def main() -> None:
     parser.add_argument("--furniture", type=Path, default=DEBIAN_FOLDER, help="folder of Sweet Home 3D libraries")
     parser.add_argument("--device", default="auto", choices=["auto", "cpu", "cuda", "mps"], help="for the U-Net")
     for field in fields(Recipe):
-        parser.add_argument(f"--{field.name.replace('_', '-')}", type=int, default=field.default, help="default %(default)s")
+        parser.add_argument(
+            f"--{field.name.replace('_', '-')}", type=int, default=field.default, help="default %(default)s"
+        )
     args = parser.parse_args()
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
     recipe = Recipe(**{field.name: getattr(args, field.name) for field in fields(Recipe)})

@@ -13,7 +13,12 @@ from ml.training.library import LabelledSurface
 def roughened(room: LabelledSurface, rng: np.random.Generator) -> LabelledSurface:
     """A whole room, weathered and augmented."""
     surface, rows = weathered(room.surface, np.arange(len(room.instance)), rng)
-    return replace(room, surface=augmented(surface, rng, colourless=0.1), instance=room.instance[rows], objectness=room.objectness[rows])
+    return replace(
+        room,
+        surface=augmented(surface, rng, colourless=0.1),
+        instance=room.instance[rows],
+        objectness=room.objectness[rows],
+    )
 
 
 def augmented(surface: Surface, rng: np.random.Generator, colourless: float = 0.15) -> Surface:
@@ -25,4 +30,6 @@ def augmented(surface: Surface, rng: np.random.Generator, colourless: float = 0.
     has_colour = surface.has_colour and rng.random() > colourless
     mix = np.diag(np.exp(rng.normal(0, 0.3, 3))) + rng.normal(0, 0.2, (3, 3)) * [[0, 0.2, 0.2], [0, 0, 1], [0, 1, 0]]
     colour = surface.colour @ (mix * has_colour).astype(np.float32)
-    return replace(surface, xyz=xyz, normal=surface.normal @ turn.astype(np.float32), colour=colour, has_colour=has_colour)
+    return replace(
+        surface, xyz=xyz, normal=surface.normal @ turn.astype(np.float32), colour=colour, has_colour=has_colour
+    )

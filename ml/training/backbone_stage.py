@@ -34,7 +34,9 @@ class _Crop:
 def _crop(room: LabelledSurface, rough: bool, rng: np.random.Generator) -> _Crop:
     """The part of a room around one of its objects."""
     whole = room.surface
-    appeal = np.bincount(room.instance, whole.area, len(room.kind)).clip(0, 1.5) * np.where(IS_STRUCTURE[room.kind], 0.1, 1)
+    appeal = np.bincount(room.instance, whole.area, len(room.kind)).clip(0, 1.5) * np.where(
+        IS_STRUCTURE[room.kind], 0.1, 1
+    )
     middle = room.centres[rng.choice(len(appeal), p=appeal / appeal.sum())]
     reach = np.maximum(np.abs(whole.xyz[:, 0] - middle[0]), np.abs(whole.xyz[:, 1] - middle[1]))
     ring = (reach * 20).astype(np.int32)
@@ -42,7 +44,9 @@ def _crop(room: LabelledSurface, rough: bool, rng: np.random.Generator) -> _Crop
     if rough:
         part, inside = weathered(whole, inside, rng)
     else:
-        part = replace(whole, **{name: getattr(whole, name).take(inside, axis=0) for name in ("xyz", "colour", "normal", "area")})
+        part = replace(
+            whole, **{name: getattr(whole, name).take(inside, axis=0) for name in ("xyz", "colour", "normal", "area")}
+        )
     part = augmented(part, rng)
     voxels = to_voxels(part)
     cell = np.empty(len(voxels.xyz), int)
@@ -51,7 +55,16 @@ def _crop(room: LabelledSurface, rough: bool, rng: np.random.Generator) -> _Crop
     centre = group_mean(room.instance[inside], part.xyz, part.area)
     weight = (np.bincount(instance)[instance].astype(np.float32) + 60) ** -0.5
     kind, objectness = room.kind[instance], room.objectness[cell].astype(np.int64)
-    return _Crop(voxels.coordinates, voxels.features, voxels.xyz, instance, kind, centre[instance] - voxels.xyz, objectness, weight)
+    return _Crop(
+        voxels.coordinates,
+        voxels.features,
+        voxels.xyz,
+        instance,
+        kind,
+        centre[instance] - voxels.xyz,
+        objectness,
+        weight,
+    )
 
 
 def _pair_loss(embedding: Tensor, crop: _Crop, rng: np.random.Generator) -> Tensor:
@@ -67,9 +80,20 @@ def _pair_loss(embedding: Tensor, crop: _Crop, rng: np.random.Generator) -> Tens
     return binary_cross_entropy_with_logits(logit, same.float(), weight, reduction="sum") / weight.sum()
 
 
-def backbone_losses(network: Backbone, folder: Path, rooms: range, clean_steps: int, dtype: torch.dtype, step: int, rng: np.random.Generator) -> Losses:
+def backbone_losses(
+    network: Backbone,
+    folder: Path,
+    rooms: range,
+    clean_steps: int,
+    dtype: torch.dtype,
+    step: int,
+    rng: np.random.Generator,
+) -> Losses:
     """The first `clean_steps` see rooms without weathering, and the pool of rooms widens as training goes on."""
-    crops = [_crop(read_room(folder, int(seed)), step >= clean_steps, rng) for seed in rng.choice(rooms[: 150 + step // 4], _CROPS)]
+    crops = [
+        _crop(read_room(folder, int(seed)), step >= clean_steps, rng)
+        for seed in rng.choice(rooms[: 150 + step // 4], _CROPS)
+    ]
     apart = np.concatenate([crop.coordinates + np.array([i * 1024, 0, 0]) for i, crop in enumerate(crops)])
     outputs = network(apart, np.concatenate([crop.features for crop in crops]), dtype)
     kind, offset, objectness, weight = (
@@ -84,5 +108,7 @@ def backbone_losses(network: Backbone, folder: Path, rooms: range, clean_steps: 
         "offset": 1.5 * on_objects @ (outputs.offset - offset).abs().sum(dim=1),
         "direction": 0.5 * on_objects @ (1 - cosine_similarity(outputs.offset, offset, eps=1e-3)),
         "objectness": 0.4 * on_objects @ cross_entropy(outputs.objectness, objectness, reduction="none"),
-        "pairs": 2.5 / _CROPS * torch.stack([_pair_loss(e, c, rng) for e, c in zip(embeddings, crops, strict=True)]).sum(),
+        "pairs": 2.5
+        / _CROPS
+        * torch.stack([_pair_loss(e, c, rng) for e, c in zip(embeddings, crops, strict=True)]).sum(),
     }

@@ -12,6 +12,7 @@ from torch import nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from ml.analysis import analyse_surface
+from ml.geometry.grid import number
 from ml.inputs import Settings
 from ml.instances.fragments import Fragments
 from ml.instances.judge import Judge, surest_merges
@@ -25,6 +26,8 @@ from ml.training.scenes import LabelledScene
 from ml.training.users import choose_classes, corrected, first_clicks
 
 _SITUATIONS = ("given", "given", "clicked", "corrected")
+_IN_RUNS = ("cabinet", "desk", "counter", "curtain", "window", "bookshelf", "table", "sofa")
+_RUN_IS_ONE = 0.7
 _BATCH = 512
 Table = tuple[torch.Tensor, torch.Tensor, torch.Tensor]
 """Inputs, targets and weights."""
@@ -37,6 +40,7 @@ class Example:
     """(P, objects) square metres of each fragment on each object."""
     label: np.ndarray
     """(objects,) true classes."""
+    kind: np.ndarray
     size: np.ndarray
     clicks: np.ndarray
     guessed: bool
@@ -56,39 +60,70 @@ def write_examples(folder: Path, seeds: Iterable[int], model: Model) -> None:
         room = roughened(read_room(folder, seed), rng)
         surface = room.surface
         analysis = analyse_surface(surface, np.arange(len(surface.xyz)), np.eye(3), model)
-        overlap = coo_array((surface.area, (analysis.region, room.instance)), (len(analysis.scene), len(room.kind))).toarray()
+        overlap = coo_array(
+            (surface.area, (analysis.region, room.instance)), (len(analysis.scene), len(room.kind))
+        ).toarray()
         scene = LabelledScene(analysis.scene, overlap, room.kind, room.variety)
-        for number, situation in enumerate(_SITUATIONS):
+        for n, situation in enumerate(_SITUATIONS):
             task = choose_classes(scene, rng)
             label, confidence = task.label[room.instance], np.ones(len(surface.xyz), np.float32)
             seeded = np.zeros((len(overlap), 1), bool)
             if situation != "given":
                 seeded = first_clicks(scene, task, rng)
-                probability = model.spreader(analysis.scene, analysis.encoding, analysis.paths, task.prompt(seeded)).probabilities().numpy()
+                probability = (
+                    model.spreader(analysis.scene, analysis.encoding, analysis.paths, task.prompt(seeded))
+                    .probabilities()
+                    .numpy()
+                )
                 if situation == "corrected":
-                    seeded = corrected(scene, task.truth(scene), seeded, probability.argmax(axis=1), len(room.kind), rng)
-                    probability = model.spreader(analysis.scene, analysis.encoding, analysis.paths, task.prompt(seeded)).probabilities().numpy()
-                label, confidence = probability.argmax(axis=1)[analysis.region], probability.max(axis=1)[analysis.region]
+                    seeded = corrected(
+                        scene, task.truth(scene), seeded, probability.argmax(axis=1), len(room.kind), rng
+                    )
+                    probability = (
+                        model.spreader(analysis.scene, analysis.encoding, analysis.paths, task.prompt(seeded))
+                        .probabilities()
+                        .numpy()
+                    )
+                label, confidence = (
+                    probability.argmax(axis=1)[analysis.region],
+                    probability.max(axis=1)[analysis.region],
+                )
             things = task.has_instances & ~task.structure
             points, row = foreground(analysis, np.where(np.r_[things, False][label], label, -1), confidence)
             if not len(points.xyz):
                 continue
             points = replace(points, offset=points.offset * np.float32(rng.uniform(0.8, 1)))  # real offsets fall short
-            settings = Settings(radius=rng.uniform(0.04, 0.07), core_threshold=int(rng.choice([1, 2, 2, 3])), projection=rng.random() < 0.15)
+            settings = Settings(
+                radius=rng.uniform(0.04, 0.07),
+                core_threshold=int(rng.choice([1, 2, 2, 3])),
+                projection=rng.random() < 0.15,
+            )
             found = find_clusters(analysis, points, task.membership, settings)
             inside, count = row >= 0, len(found.fragments)
-            shared = coo_array((surface.area[inside], (found.cluster[row[inside]], room.instance[inside])), (count, len(room.kind)))
+            shared = coo_array(
+                (surface.area[inside], (found.cluster[row[inside]], room.instance[inside])), (count, len(room.kind))
+            )
             first = np.unique(points.supervoxel, return_index=True)[1]
             clicks = np.bincount(found.cluster[first], seeded.any(axis=1)[points.supervoxel[first]], count)
-            example = Example(found.fragments, shared.toarray(), task.label, overlap.sum(axis=0), clicks, situation != "given")
-            arrays |= {f"{number}/fragments/{name}": value for name, value in vars(found.fragments).items()}
-            arrays |= {f"{number}/{name}": np.array(value) for name, value in vars(example).items() if name != "fragments"}
+            example = Example(
+                found.fragments,
+                shared.toarray(),
+                task.label,
+                room.kind,
+                overlap.sum(axis=0),
+                clicks,
+                situation != "given",
+            )
+            arrays |= {f"{n}/fragments/{name}": value for name, value in vars(found.fragments).items()}
+            arrays |= {f"{n}/{name}": np.array(value) for name, value in vars(example).items() if name != "fragments"}
         save_arrays(_path(folder, seed), arrays)
 
 
 def read_examples(folder: Path, seeds: Iterable[int]) -> list[Example]:
     def under(arrays: dict, prefix: str) -> dict:
-        return {key.removeprefix(prefix): value for key, value in arrays.items() if key.rpartition("/")[0] + "/" == prefix}
+        return {
+            key.removeprefix(prefix): value for key, value in arrays.items() if key.rpartition("/")[0] + "/" == prefix
+        }
 
     files = (load_file(_path(folder, seed)) for seed in seeds)
     return [
@@ -97,6 +132,17 @@ def read_examples(folder: Path, seeds: Iterable[int]) -> list[Example]:
         for n in range(len(_SITUATIONS))
         if f"{n}/size" in arrays
     ]
+
+
+def as_people_count(example: Example, rng: np.random.Generator) -> Example:
+    """People count touching chairs one by one, but mostly call a run of cabinets, desks or curtains one object."""
+    right = example.overlap * (example.label == example.fragments.label[:, None])
+    component = example.fragments.component[right.argmax(axis=0)]
+    in_runs = np.isin(np.array(KINDS)[example.kind], _IN_RUNS) & right.any(axis=0)
+    in_runs &= (rng.random(component.max() + 1) < _RUN_IS_ONE)[component]
+    group, first = number(np.where(in_runs, component, -1 - np.arange(len(component))))
+    overlap, size = _summed(group, example.overlap.T).T, _summed(group, example.size)
+    return replace(example, overlap=overlap, size=size, label=example.label[first], kind=example.kind[first])
 
 
 def _summed(group: np.ndarray, rows: np.ndarray) -> np.ndarray:
@@ -114,7 +160,11 @@ def pair_table(examples: list[Example], rng: np.random.Generator) -> Table:
             right = overlap * (example.label == fragments.label[:, None])
             owner = np.where(right.sum(axis=1) > 0.3 * fragments.area, right.argmax(axis=1), overlap.argmax(axis=1))
             same = owner[a] == owner[b]
-            weight = np.minimum(fragments.area[a], 0.5) ** 0.5 * np.sqrt(share.max(axis=1)[a]) * np.where(fragments.names[a, KINDS.index("other")], 0.3, 1)
+            weight = (
+                np.minimum(fragments.area[a], 0.5) ** 0.5
+                * np.sqrt(share.max(axis=1)[a])
+                * np.where(fragments.names[a, KINDS.index("other")], 0.3, 1)
+            )
             rows.append((fragments.pair_inputs(a, b), same, weight))
             if not same.any():
                 break

@@ -40,7 +40,9 @@ def label_surface(room: Room) -> LabelledSurface:
     instance[cell] = room.instance
     coarse, first = voxelise(surface.xyz, 0.04)
     objects = np.where(IS_STRUCTURE[room.kind[instance[first]]], -1, instance[first])
-    return LabelledSurface(surface, instance, objectness_labels(surface.xyz[first], objects)[coarse], room.kind, room.variety)
+    return LabelledSurface(
+        surface, instance, objectness_labels(surface.xyz[first], objects)[coarse], room.kind, room.variety
+    )
 
 
 def save_arrays(path: Path, arrays: dict[str, np.ndarray]) -> None:

@@ -1,5 +1,6 @@
 """Stage 2: the graph networks learn from simulated clicks and corrections."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,12 +17,12 @@ from ml.propagation.spreader import Scores, Spreader
 from ml.training.library import IS_STRUCTURE
 from ml.training.loop import Losses
 from ml.training.scenes import LabelledScene, read_scene
-from ml.training.users import choose_classes, corrected, first_clicks
+from ml.training.users import choose_classes, corrected, first_clicks, with_other_borders
 
 
 def _misled(scene: Scene, rng: np.random.Generator) -> Scene:
     """The U-Net errs more on real rooms than on generated ones: make it err here too, a patch at a time."""
-    doubt = rng.uniform(0, 1)
+    doubt = rng.uniform(0, 0.9)
 
     def field(channels: int) -> np.ndarray:
         place = np.c_[scene.regions.centre * 2.5, np.abs(scene.regions.normal) * 0.7]
@@ -47,11 +48,21 @@ def _affinity_loss(room: LabelledScene, affinity: Tensor) -> Tensor:
     kind = room.kind[owner]
     same = (owner[a] == owner[b]) | ((kind[a] == kind[b]) & IS_STRUCTURE[kind[a]])
     weight = torch.from_numpy(np.minimum(regions.area[a], regions.area[b]) ** 0.3)
-    return binary_cross_entropy_with_logits(affinity, torch.from_numpy(same).float(), weight, reduction="sum") / weight.sum()
+    return (
+        binary_cross_entropy_with_logits(affinity, torch.from_numpy(same).float(), weight, reduction="sum")
+        / weight.sum()
+    )
 
 
-def propagation_losses(encoder: Encoder, spreader: Spreader, folder: Path, rooms: range, step: int, rng: np.random.Generator) -> Losses:
-    room = read_scene(folder, int(rng.choice(rooms)))
+def propagation_losses(
+    encoder: Encoder,
+    spreader: Spreader,
+    folder: Path,
+    rooms: Callable[[int], Sequence[int]],
+    step: int,
+    rng: np.random.Generator,
+) -> Losses:
+    room = with_other_borders(read_scene(folder, int(rng.choice(rooms(step)))), rng)
     scene = _misled(room.scene, rng)
     encoding = encoder(scene)
     paths = find_paths(scene, encoding.affinity.detach().numpy())
@@ -76,7 +87,10 @@ def propagation_losses(encoder: Encoder, spreader: Spreader, folder: Path, rooms
         "first": clicked_loss(scores),
     }
     if step % 2:
-        count = 1 + int(rng.uniform(0, 1.5) * (task.label >= 0).sum())
-        seeded = corrected(room, truth, seeded, scores.probabilities().argmax(dim=1).numpy(), count, rng)
-        losses["corrected"] = clicked_loss(spreader(scene, encoding, paths, task.prompt(seeded)))
+        for last in [False] * rng.integers(2) + [True]:
+            count = 1 + int(rng.uniform(0.1, 1.1) * (task.label >= 0).sum())
+            seeded = corrected(room, truth, seeded, scores.probabilities().argmax(dim=1).numpy(), count, rng)
+            with torch.set_grad_enabled(last):
+                scores = spreader(scene, encoding, paths, task.prompt(seeded))
+        losses["corrected"] = 1.5 * clicked_loss(scores)
     return losses

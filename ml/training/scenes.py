@@ -38,10 +38,14 @@ def write_scenes(folder: Path, seeds: Iterable[int], backbone: Backbone, dtype: 
         room = roughened(read_room(folder, seed), np.random.default_rng(seed))
         surface = room.surface
         region, voxels = supervoxels(surface), to_voxels(surface)
-        scene = pool(describe(surface, region), region, voxels.of_cell, backbone(voxels.coordinates, voxels.features, dtype))
+        scene = pool(
+            describe(surface, region), region, voxels.of_cell, backbone(voxels.coordinates, voxels.features, dtype)
+        )
         overlap = coo_array((surface.area, (region, room.instance)), (len(scene), len(room.kind))).toarray()
         arrays = {name: value for name, value in vars(scene).items() if name != "regions"} | vars(scene.regions)
-        save_arrays(scene_path(folder, seed), arrays | {"overlap": overlap, "true kind": room.kind, "variety": room.variety})
+        save_arrays(
+            scene_path(folder, seed), arrays | {"overlap": overlap, "true kind": room.kind, "variety": room.variety}
+        )
 
 
 def read_scene(folder: Path, seed: int) -> LabelledScene:

@@ -1,6 +1,6 @@
 """Simulated users: the classes that they choose, where they click, and what they correct."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -39,6 +39,21 @@ class Task:
         return Prompt(seeded, self.membership, self.has_instances)
 
 
+def with_other_borders(room: LabelledScene, rng: np.random.Generator) -> LabelledScene:
+    """Users draw borders differently too: a skirting board may be floor to them, or a strip of wall part of a door."""
+    regions, overlap = room.scene.regions, room.overlap.copy()
+    owner = overlap.argmax(axis=1)
+    borders = regions.edges[(owner[regions.edges[:, 0]] != owner[regions.edges[:, 1]]) & (regions.contact > 0)]
+    for pair in rng.choice(borders, int(rng.uniform(0, 0.6) * overlap.shape[1])) if len(borders) else []:
+        giver, taker = rng.permutation(pair)
+        near = np.linalg.norm(regions.centre - regions.centre[giver], axis=1) <= rng.uniform(0, 0.7) ** 2
+        part = near & (owner == owner[giver]) & (np.abs(regions.normal @ regions.normal[giver]) > 0.8)
+        if regions.area[part].sum() < 0.25 * overlap[:, owner[[giver, taker]]].sum(axis=0).min():
+            overlap[part, owner[taker]] += overlap[part, owner[giver]]
+            overlap[part, owner[giver]] = 0
+    return replace(room, overlap=overlap)
+
+
 def choose_classes(room: LabelledScene, rng: np.random.Generator) -> Task:
     """Users draw the lines between classes differently, invent their own, and meet things that look like others."""
     names = [KINDS[k] for k in room.kind]
@@ -70,9 +85,13 @@ def choose_classes(room: LabelledScene, rng: np.random.Generator) -> Task:
 
 def first_clicks(room: LabelledScene, task: Task, rng: np.random.Generator) -> np.ndarray:
     """(S, C) mask: one click an object, a few or none, or brush strokes. Every class gets some."""
-    habit = [[0, 1, 0, 0], [0.05, 0.9, 0.05, 0], [0.2, 0.35, 0.3, 0.15], [0.55, 0.35, 0.1, 0]][rng.choice(4, p=[0.3, 0.25, 0.33, 0.12])]
+    habit = [[0, 1, 0, 0], [0.05, 0.9, 0.05, 0], [0.2, 0.35, 0.3, 0.15], [0.55, 0.35, 0.1, 0]][
+        rng.choice(4, p=[0.3, 0.25, 0.33, 0.12])
+    ]
     seeded, brush = np.zeros((len(room.scene), len(task.has_instances)), bool), rng.random() < 0.06
-    chances = room.overlap * np.exp(-room.scene.regions.shape[:, 7:8] * rng.uniform(0, 1))  # denser places hold more points
+    chances = room.overlap * np.exp(
+        -room.scene.regions.shape[:, 7:8] * rng.uniform(0, 1)
+    )  # denser places hold more points
     for i in rng.permutation(np.flatnonzero(task.label >= 0)):
         count = max(rng.choice(4, p=habit), int(not seeded[:, task.label[i]].any()))
         for spot in rng.choice(len(seeded), count, p=chances[:, i] / chances[:, i].sum()):
@@ -84,7 +103,14 @@ def first_clicks(room: LabelledScene, task: Task, rng: np.random.Generator) -> n
     return seeded
 
 
-def corrected(room: LabelledScene, truth: np.ndarray, seeded: np.ndarray, predicted: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+def corrected(
+    room: LabelledScene,
+    truth: np.ndarray,
+    seeded: np.ndarray,
+    predicted: np.ndarray,
+    count: int,
+    rng: np.random.Generator,
+) -> np.ndarray:
     """`seeded` with a click in each of the largest patches that show one same mistake."""
     wrong = truth.copy()
     wrong[np.arange(len(wrong)), predicted] = 0
@@ -92,7 +118,9 @@ def corrected(room: LabelledScene, truth: np.ndarray, seeded: np.ndarray, predic
     a, b = room.scene.regions.edges.T
     mostly = amount > 0.3 * room.scene.regions.area
     joined = (should[a] == should[b]) & (predicted[a] == predicted[b]) & mostly[a] & mostly[b]
-    patch = connected_components(coo_array((joined[joined], (a[joined], b[joined])), (len(wrong),) * 2), directed=False)[1]
+    patch = connected_components(
+        coo_array((joined[joined], (a[joined], b[joined])), (len(wrong),) * 2), directed=False
+    )[1]
     seeded, sizes = seeded.copy(), np.bincount(patch, amount)
     for largest in np.argsort(-sizes)[: min(count, np.count_nonzero(sizes))]:
         members = np.flatnonzero(patch == largest)
