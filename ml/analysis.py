@@ -1,18 +1,19 @@
-"""The heavy work, done once a scan."""
+"""The heavy work, done once for each tile of a scan."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import torch
 
-from ml.backbone import Outputs, to_voxels
-from ml.geometry.grid import group_mean, number
+from ml.backbone import to_voxels
+from ml.geometry.grid import distinct_points, group_mean, number
+from ml.geometry.level import upright
 from ml.geometry.regions import describe
 from ml.geometry.supervoxels import supervoxels
-from ml.geometry.surface import Surface
+from ml.geometry.surface import Surface, thin
 from ml.inputs import Progress, silent
 from ml.model import Model
+from ml.propagation.borders import Cells
 from ml.propagation.encoder import Encoding
 from ml.propagation.paths import Paths, find_paths
 from ml.propagation.scene import Scene, pool
@@ -33,53 +34,48 @@ class Patches:
 
 @dataclass(frozen=True, eq=False)
 class Analysis:
-    """What does not depend on clicks. The properties have a row for each point, in the frame of the points given."""
+    """What does not depend on clicks."""
 
     model: Model
-    device: str
     rotation: np.ndarray
     """From the frame of the points given to the standard pose, which all fields below are in."""
     cell: np.ndarray
     """Each point's cell of the surface."""
-    surface: Surface
-    region: np.ndarray
-    """Each cell's supervoxel."""
+    cells: Cells
     patches: Patches
     scene: Scene
     encoding: Encoding
     paths: Paths
 
-    @cached_property
-    def supervoxel(self) -> np.ndarray:
-        """(N,) ids from 0."""
-        return self.region[self.cell]
+    def supervoxel(self, points: np.ndarray | slice = slice(None)) -> np.ndarray:
+        return self.cells.region.take(self.cell[points])
 
-    @cached_property
-    def normal(self) -> np.ndarray:
-        """(N, 3) unit vectors of either sign."""
-        return (self.surface.normal @ self.rotation.T).take(self.cell, axis=0)
 
-    @cached_property
-    def offset(self) -> np.ndarray:
-        """(N, 3) the predicted vector to the centre of the point's object."""
-        return (self.patches.offset @ self.rotation.T).take(self.patches.of_point, axis=0)
-
-    @cached_property
-    def objectness(self) -> np.ndarray:
-        """(N,) the predicted level, from 0 at an object's rim to 4 at its core."""
-        return self.patches.objectness[self.patches.of_point]
+def standard_surface(xyz: np.ndarray, rgb: np.ndarray | None, size: float) -> tuple[Surface, np.ndarray, np.ndarray]:
+    """The surface in the standard pose, each point's cell and the rotation. Repeated points count once."""
+    point, first = distinct_points(xyz)
+    if len(first) < len(xyz):
+        xyz, rgb = xyz[first], None if rgb is None else rgb[first]
+    placed, rotation = upright(xyz)
+    surface, cell = thin(placed, rgb, size)
+    return surface, cell[point], rotation
 
 
 @torch.no_grad()
 def analyse_surface(
-    surface: Surface, cell: np.ndarray, rotation: np.ndarray, model: Model, progress: Progress = silent
+    surface: Surface,
+    cell: np.ndarray,
+    rotation: np.ndarray,
+    model: Model,
+    progress: Progress = silent,
+    dtype: torch.dtype = torch.float32,
 ) -> Analysis:
     progress(0.3, "Finding supervoxels")
     region = supervoxels(surface)
     regions = describe(surface, region)
     progress(0.5, "Predicting offsets and objectness")
-    voxels = to_voxels(surface)
-    outputs = Outputs(*(tensor.cpu() for tensor in model.backbone(voxels.coordinates, voxels.features)))
+    voxels = to_voxels(surface, model.architecture)
+    outputs = model.look(voxels, dtype)
     progress(0.9, "Linking supervoxels")
     scene = pool(regions, region, voxels.of_cell, outputs)
     encoding = model.encoder(scene)
@@ -87,24 +83,8 @@ def analyse_surface(
     of_point, voxel = patch[cell], voxels.of_cell[first]
     point_area = (np.bincount(patch, surface.area) / np.bincount(of_point)).astype(np.float32)
     median_level = (outputs.objectness.softmax(dim=1).cumsum(dim=1) < 0.5).sum(dim=1).numpy().astype(np.int32)
-    patches = Patches(
-        of_point,
-        group_mean(patch, surface.xyz),
-        point_area,
-        region[first],
-        outputs.offset.numpy()[voxel],
-        median_level[voxel],
-    )
-    device = model.backbone.head.weight.device.type
-    return Analysis(
-        model,
-        device,
-        rotation,
-        cell,
-        surface,
-        region,
-        patches,
-        scene,
-        encoding,
-        find_paths(scene, encoding.affinity.numpy()),
-    )
+    offset, objectness = outputs.offset.numpy()[voxel], median_level[voxel]
+    patches = Patches(of_point, group_mean(patch, surface.xyz), point_area, region[first], offset, objectness)
+    cells = Cells(surface.xyz, surface.normal.astype(np.float16), surface.colour.astype(np.float16), region)
+    paths = find_paths(scene, encoding.affinity.numpy())
+    return Analysis(model, rotation, cell, cells, patches, scene, encoding, paths)

@@ -40,10 +40,15 @@ class Clicks:
     mark: np.ndarray
     """(K,) 0 for a plain click. A "new object" click has a positive number: different numbers, different objects."""
 
+    @property
+    def key(self) -> tuple[bytes, ...]:
+        """Equal for equal clicks."""
+        return tuple(column.astype(np.int64).tobytes() for column in (self.point, self.label, self.mark))
+
 
 @dataclass(frozen=True)
 class Settings:
-    """How classes are split into instances."""
+    """How classes are found, and split into instances."""
 
     method: Literal["aoia", "bfs"] = "aoia"
     epsilon: float = 0.05
@@ -54,3 +59,39 @@ class Settings:
     """The least objectness, 0 to 4, of a core point."""
     projection: bool = False
     """Group core points as seen from above."""
+    join: bool = True
+    """Let the model join AOIA's clusters where they are parts of one object."""
+    guess: bool = False
+    """Start from what the model recognises; clicks then correct that."""
+
+
+@dataclass(frozen=True, eq=False)
+class LabelledScan:
+    """What the user has said of one scan. Positions are as `ml.pipeline.analyse` takes them."""
+
+    name: str
+    xyz: np.ndarray
+    rgb: np.ndarray | None
+    label: np.ndarray
+    """Class ids; 0 where the user said nothing."""
+    instance: np.ndarray
+    """The objects that the user drew or accepted; 0 elsewhere."""
+    complete: bool
+    """Whether `label` is all that there is to know. If not, it is spread to the other points first."""
+    tags: frozenset[int] = frozenset()
+    """The classes that occur, for a scan without labelled points."""
+
+
+def _ignore(*_: object) -> None:
+    """For callers that do not look."""
+
+
+@dataclass(frozen=True)
+class Watcher:
+    """Who follows a run of training."""
+
+    progress: Callable[[float, str, float | None], None] = _ignore
+    """The share done, the stage's name and its present loss."""
+    remark: Callable[[str], None] = _ignore
+    keep: Callable[[str, LabelledScan], None] | None = None
+    """Is handed the labels that each stage makes, with the stage's name."""

@@ -46,6 +46,12 @@ def _key(name: str) -> str:
 _KIND_NAMED = {_key(name): kind for kind, names in _NAMES.items() for name in (kind, *names)}
 
 
+def places_in(known: Sequence[str], names: Sequence[str]) -> np.ndarray:
+    """The place of each of `names` among `known`, whatever its letter case and spacing; -1 if it is not there."""
+    places = {_key(name): i for i, name in enumerate(known)} | {name: i for i, name in enumerate(known)}
+    return np.array([places.get(name, places.get(_key(name), -1)) for name in names])
+
+
 def membership(names: Sequence[str]) -> np.ndarray:
     """(classes, kinds) 1 where a class stands for a kind. An unknown name gets a row of zeros.
 

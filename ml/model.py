@@ -1,50 +1,80 @@
-"""A model on disk: a folder with `model.json` and `weights.safetensors`."""
+"""The networks together, and their folder on disk: `model.json` and `weights.safetensors`."""
 
 import json
+import logging
+from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import torch
 from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from torch import nn
 
-from ml.backbone import Backbone
+from ml.backbone import Architecture, Backbone, ObjectnessNetwork, Outputs, Voxels
+from ml.card import CARD, VERSION, WEIGHTS, damaged, read_card
 from ml.inputs import MethodError
 from ml.instances.judge import Judge
 from ml.propagation.encoder import Encoder
 from ml.propagation.spreader import Spreader
 
-VERSION = 1
+_log = logging.getLogger(__name__)
 
 
 class Model(nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, architecture: Architecture) -> None:
         super().__init__()
-        self.backbone, self.encoder, self.spreader, self.judge = Backbone(), Encoder(), Spreader(), Judge()
+        self.architecture = architecture
+        self.backbone, self.encoder, self.spreader, self.judge = Backbone(architecture), Encoder(), Spreader(), Judge()
+        self.objectness = ObjectnessNetwork(architecture) if architecture.separate_objectness else None
+
+    def graph_networks(self) -> nn.Module:
+        return nn.ModuleDict({"encoder": self.encoder, "spreader": self.spreader})
+
+    def place(self, device: torch.device, backend: str = "torch") -> "Model":
+        """Move the U-Nets. The networks over supervoxels and fragments are small, and stay on the CPU."""
+        for network in filter(None, (self.backbone, self.objectness)):
+            network.to(device).backend = backend
+        return self
+
+    @torch.no_grad()
+    def look(self, voxels: Voxels, dtype: torch.dtype = torch.float32) -> Outputs:
+        """The U-Nets' outputs, on the CPU. They move there for good if the GPU's memory runs out."""
+        try:
+            outputs = self.backbone(voxels.coordinates, voxels.features, dtype)
+            if self.objectness:
+                outputs = outputs._replace(objectness=self.objectness(voxels.coordinates, voxels.features, dtype))
+        except torch.OutOfMemoryError:
+            if self.backbone.device.type == "cpu":
+                raise
+            _log.warning("The GPU ran out of memory, so the CPU takes over.")
+            return self.place(torch.device("cpu"), self.backbone.backend).look(voxels)
+        return Outputs(*(tensor.cpu() for tensor in outputs))
 
 
-def save_model(model: Model, folder: Path, recipe: dict[str, int]) -> None:
-    """Weights are stored in half precision."""
-    folder.mkdir(parents=True, exist_ok=True)
-    save_file({name: value.half().cpu() for name, value in model.state_dict().items()}, folder / "weights.safetensors")
-    card = {"format": "corepaint-model", "version": VERSION, "recipe": recipe}
-    (folder / "model.json").write_text(json.dumps(card, indent=2) + "\n", encoding="utf-8")
+def model_files(model: Model, **facts: Any) -> dict[str, bytes]:
+    """The content of a model's folder, with the weights in half precision. `facts` go into its card."""
+    card = {"format": "corepaint-model", "version": VERSION, "architecture": asdict(model.architecture), **facts}
+    return {
+        WEIGHTS: save({name: value.half().cpu() for name, value in model.state_dict().items()}),
+        CARD: (json.dumps(card, indent=2) + "\n").encode(),
+    }
 
 
 def load_model(folder: Path) -> Model:
+    shape = read_card(folder)["architecture"]
     try:
-        version = json.loads((folder / "model.json").read_bytes())["version"]
-        if version != VERSION:
-            raise MethodError(f"{folder}: the model has format version {version}, and this release reads {VERSION}")
-        weights = {name: value.float() for name, value in load_file(folder / "weights.safetensors").items()}
-        model = Model()
-        model.load_state_dict(weights)
-    except FileNotFoundError as error:
-        raise MethodError(f"{folder}: not a model: it needs model.json and weights.safetensors") from error
-    except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
-        raise MethodError(f"{folder}: the model is damaged: {str(error).splitlines()[0]}") from error
-    if not all(value.isfinite().all() for value in weights.values()):
-        raise MethodError(f"{folder}: the model is damaged: some weights are not numbers")
+        weights = {name: value.float() for name, value in load_file(folder / WEIGHTS).items()}
+        architecture = Architecture(**shape | {"widths": tuple(shape["widths"]), "taught": tuple(shape["taught"])})
+        if not 0.005 <= architecture.voxel <= 0.5 or architecture.blocks > 16:
+            raise ValueError("its architecture is out of range")
+        with torch.device("meta"):
+            model = Model(architecture)
+        model.load_state_dict(weights, assign=True)
+        if not all(value.sum().isfinite() for value in weights.values()):
+            raise ValueError("some weights are not numbers")
+    except (OSError, ValueError, LookupError, TypeError, RuntimeError, SafetensorError) as error:
+        raise damaged(folder, error) from error
     return model.requires_grad_(False)
 
 

@@ -1,6 +1,7 @@
 """Runs the method on one scan: rows of the file in, rows of the file out."""
 
 import threading
+from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from pathlib import Path
@@ -9,21 +10,31 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from annotator.model.classes import ClassList
 from annotator.model.compose import Held, compose, held_points, patched
 from annotator.model.document import FREE, Document, State
 from annotator.model.errors import CorepaintError
 from annotator.model.frame import Frame, usable
 from annotator.model.labels import Labels, with_values
 from annotator.model.scan import Scan
+from ml.card import read_card
 from ml.inputs import Clicks, MethodError, Progress, Settings, silent
 
 if TYPE_CHECKING:
-    from ml.pipeline import Analysis, Semantics
+    from ml.pipeline import Semantics
+    from ml.survey import Survey
 
 
 def settings_of(document: Document) -> Settings:
     known = {field.name for field in fields(Settings)}
     return Settings(**{name: value for name, value in document.settings.items() if name in known})
+
+
+def taught_classes(model: Path) -> ClassList | None:
+    """The class list that a model was trained on. A damaged model has none; the analysis reports it."""
+    with suppress(MethodError, CorepaintError):
+        return ClassList.from_json(read_card(model).get("classes"))
+    return None
 
 
 def _pipeline() -> ModuleType:
@@ -52,7 +63,7 @@ class Cloud:
 
     @cached_property
     def rows(self) -> np.ndarray:
-        return np.flatnonzero(self.usable)
+        return np.flatnonzero(self.usable).astype(np.int32)
 
     def gather(self, array: np.ndarray) -> np.ndarray:
         """From a row for each point to a row for each usable point."""
@@ -67,15 +78,27 @@ class Cloud:
         return full
 
 
-@dataclass(frozen=True, eq=False)
 class Features:
-    """What the analysis says of each row of the scan."""
+    """What the analysis says of each row of the scan. Each array is made when it is first read."""
 
-    supervoxel: np.ndarray
-    normal: np.ndarray
-    offset: np.ndarray
-    objectness: np.ndarray
-    device: str
+    def __init__(self, cloud: Cloud, survey: "Survey") -> None:
+        self._cloud, self._survey, self.device = cloud, survey, survey.device
+
+    @cached_property
+    def supervoxel(self) -> np.ndarray:
+        return self._cloud.scatter(self._survey.supervoxel, np.int32, rest=-1)
+
+    @cached_property
+    def normal(self) -> np.ndarray:
+        return self._cloud.scatter(self._survey.normal, np.float32)
+
+    @cached_property
+    def offset(self) -> np.ndarray:
+        return self._cloud.scatter(self._survey.offset, np.float32)
+
+    @cached_property
+    def objectness(self) -> np.ndarray:
+        return self._cloud.scatter(self._survey.objectness, np.int32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +116,7 @@ class Method:
         self.cloud, self.model, self.device = cloud, model, device
         self.features: Features | None = None
         """None until the analysis has run."""
-        self._analysis: Analysis | None = None
+        self._analysis: Survey | None = None
         self._analysing = threading.Lock()
 
     def analyse(self, progress: Progress = silent) -> Features:
@@ -111,13 +134,7 @@ class Method:
                     )
                 except MethodError as error:
                     raise CorepaintError(str(error)) from error
-                self.features = Features(
-                    cloud.scatter(found.supervoxel, np.int32, rest=-1),
-                    cloud.scatter(found.normal, np.float32),
-                    cloud.scatter(found.offset, np.float32),
-                    cloud.scatter(found.objectness, np.int32),
-                    found.device,
-                )
+                self.features = Features(cloud, found)
             return self.features
 
     def predict(self, state: State, progress: Progress = silent) -> Labels:
@@ -155,11 +172,15 @@ class Method:
 
     def _clicks(self, document: Document) -> Clicks:
         rows = document.clicked[self.cloud.usable[document.clicked]]
-        return Clicks(np.searchsorted(self.cloud.rows, rows), document.click[rows], document.mark[rows])
+        return Clicks(
+            np.searchsorted(self.cloud.rows, rows.astype(np.int32)), document.click[rows], document.mark[rows]
+        )
 
     def _propagated(self, document: Document, clicks: Clicks, progress: Progress) -> "Semantics":
         if not document.uses_given:
-            return _pipeline().propagate(self._analysis, clicks, document.classes, progress)
+            return _pipeline().propagate(
+                self._analysis, clicks, document.classes, settings_of(document).guess, progress
+            )
         assert self._analysis is not None
         label = patched(self.cloud.gather(document.given), self._analysis.supervoxel, clicks.point, clicks.label)
         return _pipeline().Semantics(label, (label > 0).astype(np.float32))

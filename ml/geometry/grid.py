@@ -22,6 +22,12 @@ def number(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return rank[group], first[order]
 
 
+def distinct_points(xyz: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """As `number_by_appearance`, for points: those with equal float32 coordinates are one."""
+    x, y, z = np.ascontiguousarray(xyz, np.float32).view(np.uint32).T
+    return number_by_appearance((x.astype(np.int64) << 32 | y) + z * np.int64(0x2545F4914F6CDD1D))
+
+
 @njit(cache=True, nogil=True)
 def voxel_keys(xyz: np.ndarray, size: float) -> np.ndarray:
     keys = np.zeros(len(xyz), np.int64)

@@ -43,8 +43,8 @@ def _floor_drift(xyz: np.ndarray) -> np.ndarray:
             * (np.abs(normal[:, 2]) > 0.95)
             * np.exp(-0.5 * (error / np.where(error > 0, tolerance, 2 * tolerance)) ** 2)
         )
-        sums = np.zeros((2, *sheet.shape))
-        np.add.at(sums, (slice(None), *square), [weight * error, weight])
+        place = np.ravel_multi_index(square, sheet.shape)
+        sums = [np.bincount(place, values, sheet.size).reshape(sheet.shape) for values in (weight * error, weight)]
         pull, support = gaussian_filter(sums, (0, reach, reach), mode="constant")
         sheet += pull / (support + 0.01 * side**2)
     return map_coordinates(sheet, ((xyz[:, :2] - low) / side).T, order=1, mode="nearest")

@@ -46,7 +46,8 @@ def describe(surface: Surface, region: np.ndarray) -> Regions:
     mottle = np.sqrt(mean((surface.colour - colour[region]) ** 2))
     shape = np.c_[
         np.log(extent + 0.005) + 3, 4 * (1 - agreement[:, 2]), 5 * np.sqrt(bend), 4 * rim, np.log(cell_area) + 7,
-        8 * mottle[:, 0], 20 * (mottle[:, 1] + mottle[:, 2]), np.log(area) / 2 + 2, np.full(len(area), surface.has_colour),
+        8 * mottle[:, 0], 20 * (mottle[:, 1] + mottle[:, 2]),
+        np.log(area) / 2 + 2, np.full(len(area), surface.has_colour),
     ]  # fmt: skip
     return Regions(
         centre, area, axes[:, :, 2].copy(), colour, shape.astype(np.float32), *_edges(surface, region, centre)
@@ -63,8 +64,8 @@ def _edges(surface: Surface, region: np.ndarray, centre: np.ndarray) -> tuple[np
     step, tint = xyz_b - xyz_a, np.abs(colour_a - colour_b)
     changes = np.stack([
         25 * np.sqrt(dot(step, step)), 3 * (1 - np.abs(dot(normal_a, normal_b))),
-        40 * (np.abs(dot(step, normal_a)) + np.abs(dot(step, normal_b))), 6 * tint[:, 0], 12 * (tint[:, 1] + tint[:, 2]),
-        3 * np.sqrt(surface.bend[a] + surface.bend[b]),
+        40 * (np.abs(dot(step, normal_a)) + np.abs(dot(step, normal_b))),
+        6 * tint[:, 0], 12 * (tint[:, 1] + tint[:, 2]), 3 * np.sqrt(surface.bend[a] + surface.bend[b]),
     ], axis=1).clip(max=5)  # fmt: skip
     near = nearest(centre, _BRIDGES + 1)[1]
     ends = np.r_[region[a], np.repeat(near[:, 0], near.shape[1] - 1)], np.r_[region[b], near[:, 1:].ravel()]

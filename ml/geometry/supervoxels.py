@@ -18,7 +18,9 @@ _EXCHANGES = 3
 def supervoxels(surface: Surface) -> np.ndarray:
     """Each cell's supervoxel, numbered from 0."""
     features = np.c_[
-        surface.xyz * _POSITION, orientation(surface.normal) * _ORIENTATION, surface.colour * np.float32(_COLOUR)
+        surface.xyz * _POSITION,
+        orientation(surface.normal) * _ORIENTATION,
+        surface.colour * np.array(_COLOUR, np.float32),
     ]
     a, b = links(surface)
     region = np.arange(len(features), dtype=np.int32)
@@ -59,7 +61,7 @@ def _difference(p: np.ndarray, i: int, q: np.ndarray, j: int, step: float) -> fl
         q[j, 3] + q[j, 4] + q[j, 5]
     ) ** 2
     off_plane = straight + 2**0.5 * (q[j, 6] * x * y + q[j, 7] * x * z + q[j, 8] * y * z)
-    return total + min(step * step * off_plane * flatness**4, 1.5)
+    return float(total) + min(step * step * off_plane * flatness**4, 1.5)
 
 
 @njit(cache=True, nogil=True, fastmath=True)

@@ -33,9 +33,14 @@ def opponent_colour(rgb: np.ndarray) -> np.ndarray:
     return np.log(np.arange(256, dtype=np.float32) + 20)[rgb] @ _OPPONENTS
 
 
-def thin(xyz: np.ndarray, rgb: np.ndarray | None) -> tuple[Surface, np.ndarray]:
+def plain_colour(colour: np.ndarray) -> np.ndarray:
+    """The RGB of a surface's colours, if their mean was a middling grey."""
+    return (140 * np.exp(colour @ np.linalg.inv(_OPPONENTS)) - 20).clip(0, 255).astype(np.uint8)
+
+
+def thin(xyz: np.ndarray, rgb: np.ndarray | None, size: float = CELL) -> tuple[Surface, np.ndarray]:
     """The surface, and each point's cell."""
-    cell, _ = voxelise(xyz, CELL)
+    cell, _ = voxelise(xyz, size)
     centre = group_mean(cell, xyz)
     has_colour = rgb is not None and bool((rgb != rgb[0]).any())
     return through(centre, group_mean(cell, opponent_colour(rgb)) if rgb is not None and has_colour else None), cell

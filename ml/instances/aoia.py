@@ -9,8 +9,6 @@ from ml.inputs import Settings
 from ml.instances.bfs import by_class
 from ml.instances.influence import strongest_influence
 
-LINK = 0.10
-"""Unshifted points nearer than this are connected, in metres. It spans two voxels."""
 _SMALLEST_CORE = 0.03  # square metres
 _STOREY = 2.2  # projection squashes this much height into one radius, so that it never joins storeys
 

@@ -26,10 +26,10 @@ def _strongest(
     squared = np.empty(core.shape[1], np.float32)
     for j in range(len(xyz)):
         x, y, z = xyz[j, 0], xyz[j, 1], xyz[j, 2]
-        for k in range(len(low)):
-            ceiling[k] = 0
+        for c in range(len(low)):
+            ceiling[c] = 0
             for axis in range(3):
-                ceiling[k] -= sharpness * max(low[k, axis] - xyz[j, axis], xyz[j, axis] - high[k, axis], 0) ** 2
+                ceiling[c] -= sharpness * max(low[c, axis] - xyz[j, axis], xyz[j, axis] - high[c, axis], 0) ** 2
         best = -1e300
         for _ in range(len(low)):
             k = np.argmax(ceiling)

@@ -5,7 +5,8 @@ import torch
 from torch import nn
 
 from ml.geometry.grid import number
-from ml.instances.fragments import PAIR_INPUTS, SINGLE_INPUTS, Fragments
+from ml.instances.evidence import PAIR_INPUTS, SINGLE_INPUTS, pair_inputs, single_inputs
+from ml.instances.fragments import Fragments
 
 _ROUNDS = 12
 _THRESHOLD = 0.0
@@ -29,7 +30,7 @@ class Judge(nn.Module):
         instance = np.arange(len(fragments))
         for _ in range(_ROUNDS):
             a, b = fragments.candidates()
-            logit = self.together(torch.from_numpy(fragments.pair_inputs(a, b))).numpy() - _THRESHOLD
+            logit = self.together(torch.from_numpy(pair_inputs(fragments, a, b))).numpy() - _THRESHOLD
             if not (logit > 0).any():
                 break
             group = surest_merges(fragments, a, b, logit)
@@ -39,7 +40,7 @@ class Judge(nn.Module):
     @torch.no_grad()
     def confidence(self, instances: Fragments, clicks: np.ndarray, guessed: bool) -> np.ndarray:
         """The expected overlap (IoU) of each instance with a true object of its class."""
-        return self.quality(torch.from_numpy(instances.single_inputs(clicks, guessed))).sigmoid().numpy()
+        return self.quality(torch.from_numpy(single_inputs(instances, clicks, guessed))).sigmoid().numpy()
 
 
 def surest_merges(fragments: Fragments, small: np.ndarray, large: np.ndarray, logit: np.ndarray) -> np.ndarray:

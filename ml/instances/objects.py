@@ -7,10 +7,12 @@ from numba import njit
 
 from ml.analysis import Analysis
 from ml.geometry.grid import majority, number
-from ml.inputs import Settings
-from ml.instances.aoia import LINK, Foreground, aoia
+from ml.inputs import Category, Settings
+from ml.instances.aoia import Foreground, aoia
 from ml.instances.bfs import by_class
 from ml.instances.fragments import Fragments, describe_fragments
+
+_THINNING = 0.05  # metres by which thinning widens the gaps between points
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +20,29 @@ class Clusters:
     core: np.ndarray
     cluster: np.ndarray
     fragments: Fragments
+
+
+def thing_index(label: np.ndarray, classes: list[Category]) -> np.ndarray:
+    """Each point's place in `classes`, which are in the order of their ids, if its class has instances; else -1."""
+    ids = np.array([c.id for c in classes if c.has_instances], np.int64)
+    return _places(label.astype(np.int32, copy=False), ids, np.flatnonzero([c.has_instances for c in classes]))
+
+
+@njit(cache=True, nogil=True)
+def _places(label: np.ndarray, ids: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """Neighbouring points mostly share their class, so most need no search."""
+    found, last, place = np.empty(len(label), np.int32), 0, -1
+    for i, wanted in enumerate(label):
+        if wanted != last:
+            last, at = wanted, np.searchsorted(ids, wanted)
+            place = places[at] if at < len(ids) and ids[at] == wanted else -1
+        found[i] = place
+    return found
+
+
+def connected(points: Foreground, radius: float) -> np.ndarray:
+    """Algorithm 1 on the unshifted points."""
+    return by_class(points.xyz, points.label, radius + _THINNING)
 
 
 def foreground(
@@ -69,9 +94,9 @@ def _rows(
 
 def find_clusters(analysis: Analysis, points: Foreground, names: np.ndarray, settings: Settings) -> Clusters:
     """AOIA, with its clusters cut along supervoxel borders and gaps; or, for the `bfs` method, Algorithm 1 alone."""
-    component = by_class(points.xyz, points.label, LINK)
+    component = connected(points, settings.radius if settings.method == "bfs" else Settings.radius)
     if settings.method == "bfs":
-        core = cluster = by_class(points.xyz, points.label, settings.radius)
+        core = cluster = component
     else:
         core, cluster = aoia(points, component, settings)
         smooth = number(points.supervoxel.astype(np.int64) << 32 | component)[0]

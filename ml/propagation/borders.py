@@ -1,61 +1,58 @@
 """From supervoxels back to cells: clicks that disagree with their supervoxel split it."""
 
-import numpy as np
-from numba import njit
+from dataclasses import dataclass
 
-from ml.geometry.surface import Surface
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import dijkstra
+
+from ml.geometry.neighbours import nearest
+from ml.geometry.regions import dot
+
+_NEIGHBOURS = 9
+_HEAD_START = 0.25
+"""How much nearer a click counts than the class that comes in from the supervoxels around, in metres."""
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """As much of a surface as a click still needs."""
+
+    xyz: np.ndarray
+    normal: np.ndarray
+    colour: np.ndarray
+    region: np.ndarray
+    """Each cell's supervoxel."""
 
 
 def split_contested(
-    surface: Surface, region: np.ndarray, label: np.ndarray, cell: np.ndarray, clicked: np.ndarray
+    cells: Cells, edges: np.ndarray, label: np.ndarray, cell: np.ndarray, clicked: np.ndarray
 ) -> np.ndarray:
-    """Each cell's class, given each supervoxel's `label` and the `clicked` classes of some cells.
+    """Each cell's class, given each supervoxel's `label`, their `edges`, and the `clicked` classes of some cells.
 
     In a supervoxel that holds a click of another class, the clicks compete for cells along the cheapest paths, with
     each other and with the supervoxel's own class where that comes in from outside.
     """
-    labels = label[region]
+    labels = label.take(cells.region)
     contested = np.zeros(len(label), bool)
-    contested[region[cell[clicked != labels[cell]]]] = True
+    contested[cells.region[cell[clicked != labels[cell]]]] = True
     if not contested.any():
         return labels
-    cells = np.flatnonzero(contested[region])
-    cost = np.zeros(len(region), np.float32)
-    cost[cells] = 1e9
-    own = labels[cells]
-    cost[cell], labels[cell] = 0, clicked
-    _grow(surface.xyz, surface.normal, surface.colour, surface.near, region, cells, own, cost, labels)
+    a, b = edges[(contested[edges[:, 0]] | contested[edges[:, 1]]) & (label[edges[:, 0]] == label[edges[:, 1]])].T
+    around = contested.copy()
+    around[a] = around[b] = True
+    rows = np.flatnonzero(around.take(cells.region))
+    region, normal, colour = cells.region[rows], cells.normal[rows].astype("f4"), cells.colour[rows].astype("f4")
+    inner = np.flatnonzero(contested[region])
+    length, near = nearest(cells.xyz[rows], _NEIGHBOURS, cells.xyz[rows[inner]])
+    tint = (colour[near] - colour[inner, None]) ** 2 @ [3, 12, 12]
+    within = region[near] == region[inner, None]
+    cost = length + (1 - np.abs(dot(normal[near], normal[inner, None]))).clip(0) + tint + 1e-4 + _HEAD_START * ~within
+    linked = within | (~contested[region[near]] & (label[region[near]] == label[region[inner, None]]))
+    graph = csr_array((cost[linked], (near[linked], inner[np.nonzero(linked)[0]])), (len(rows),) * 2)
+    inside = contested[cells.region[cell]]
+    labels[cell[inside]] = clicked[inside]
+    seeds = np.union1d(np.searchsorted(rows, cell[inside]), near[linked & ~within])
+    source = dijkstra(graph, indices=seeds, min_only=True, return_predecessors=True)[2][inner]
+    labels[rows[inner[source >= 0]]] = labels[rows[source[source >= 0]]]
     return labels
-
-
-@njit(cache=True, nogil=True, fastmath=True)
-def _grow(
-    xyz: np.ndarray,
-    normal: np.ndarray,
-    colour: np.ndarray,
-    near: np.ndarray,
-    region: np.ndarray,
-    cells: np.ndarray,
-    own: np.ndarray,
-    cost: np.ndarray,
-    labels: np.ndarray,
-) -> None:
-    steps = np.empty((len(cells), near.shape[1]), np.float32)
-    for row, i in enumerate(cells):
-        for column, j in enumerate(near[i]):
-            length = facing = tint = np.float32(0)
-            for k in range(3):
-                length += (xyz[i, k] - xyz[j, k]) ** 2
-                facing += normal[i, k] * normal[j, k]
-                tint += (colour[i, k] - colour[j, k]) ** 2 * (4 if k else 1)
-            shut = region[j] != region[i] and labels[j] != own[row]
-            steps[row, column] = 2e9 if shut else np.sqrt(length) + max(1 - abs(facing), 0) + 3 * tint + 1e-4
-    changed = True
-    while changed:
-        changed = False
-        for sweep in range(2 * len(cells)):
-            row = sweep if sweep < len(cells) else 2 * len(cells) - 1 - sweep
-            i = cells[row]
-            for column, j in enumerate(near[i]):
-                if cost[j] + steps[row, column] < cost[i] - 1e-5:
-                    cost[i], labels[i], changed = cost[j] + steps[row, column], labels[j], True

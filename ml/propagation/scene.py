@@ -4,10 +4,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import torch
 from numba import njit
+from scipy.sparse import csr_array
 
 from ml.backbone import EMBEDDING, Outputs
-from ml.geometry.grid import group_mean
+from ml.geometry.grid import number_by_appearance
 from ml.geometry.regions import Regions
 from ml.kinds import KINDS
 
@@ -24,6 +26,8 @@ class Scene:
     offset: np.ndarray
     objectness: np.ndarray
     embedding: np.ndarray
+    taught: np.ndarray
+    """(S, taught classes) probabilities."""
 
     def __len__(self) -> int:
         return len(self.regions)
@@ -63,11 +67,13 @@ class Scene:
 
 def pool(regions: Regions, region: np.ndarray, voxel: np.ndarray, outputs: Outputs) -> Scene:
     """Average the U-Net's outputs over supervoxels, given each cell's supervoxel and voxel."""
-    expected = outputs.objectness.softmax(1).cpu().numpy() @ np.arange(5, dtype=np.float32)
-    kind, offset, embedding = (t.cpu().numpy() for t in (outputs.kind.softmax(1), outputs.offset, outputs.embedding))
-    return Scene(
-        regions, *(group_mean(region, values.take(voxel, axis=0)) for values in (kind, offset, expected, embedding))
+    expected = outputs.objectness.softmax(1) @ torch.arange(5.0)
+    pooled = outputs.kind.softmax(1), outputs.offset, expected, outputs.embedding, outputs.taught.softmax(1)
+    pair, first = number_by_appearance(voxel.astype(np.int64) << 32 | region)
+    mean = csr_array(
+        (np.bincount(pair) / np.bincount(region)[region[first]], (region[first], voxel[first])), dtype="f4"
     )
+    return Scene(regions, *(mean @ values.numpy() for values in pooled))
 
 
 @njit(cache=True, nogil=True, fastmath=True)
@@ -76,7 +82,7 @@ def _relations(table: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.n
     for row in range(len(first)):
         a, b = first[row], second[row]
         x, y, z = table[b, 0] - table[a, 0], table[b, 1] - table[a, 1], table[b, 2] - table[a, 2]
-        apart = alike = np.float32(0)
+        apart = alike = 0.0
         for k in range(12, 12 + EMBEDDING):
             apart += (table[a, k] - table[b, k]) ** 2
         for k in range(12 + EMBEDDING, table.shape[1]):

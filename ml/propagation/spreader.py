@@ -32,6 +32,8 @@ class Prompt:
     membership: np.ndarray
     """(C, kinds) as from `ml.kinds.membership`."""
     has_instances: np.ndarray
+    taught: np.ndarray
+    """(C,) each class's place among those that the model was taught, or -1."""
 
 
 class Scores(NamedTuple):
@@ -109,7 +111,7 @@ class Spreader(nn.Module):
 
     def forward(self, scene: Scene, encoding: Encoding, paths: Paths, prompt: Prompt) -> Scores:
         distances, reached, alike = nearness(paths, prompt.seeded)
-        cheap = np.dstack([distances, _evidence(encoding, prompt)])
+        cheap = np.dstack([distances, _evidence(scene, encoding, prompt)])
         rough = 2 * self.rough(torch.from_numpy(cheap))[..., 0]
         shortlist = rough.topk(min(_SHORTLIST, rough.shape[1]), dim=1).indices
         here, listed = np.arange(len(scene))[:, None], shortlist.numpy()
@@ -158,15 +160,18 @@ def _lifted(
     return values[:filled], columns[:filled], ends
 
 
-def _evidence(encoding: Encoding, prompt: Prompt) -> np.ndarray:
+def _evidence(scene: Scene, encoding: Encoding, prompt: Prompt) -> np.ndarray:
     """(S, C, _EVIDENCE) what the class's name, and the look of its clicked supervoxels, say about each supervoxel."""
     kind, seeded = encoding.kind.detach().softmax(dim=1).numpy(), prompt.seeded.astype(np.float32)
     by_name, known = kind @ prompt.membership.T, prompt.membership.any(axis=1)
+    only_taught = (prompt.taught >= 0) & ~known
+    by_name[:, only_taught], known = scene.taught[:, prompt.taught[only_taught]], known | only_taught
     votes = seeded.T @ kind
     by_look = np.sqrt(kind) @ np.sqrt(votes / votes.sum(axis=1, keepdims=True)).T
     by_vote = kind @ (votes / (votes.sum(axis=0) + 0.3)).T
     columns = [
-        (np.log(by_name + 0.003) / 2 + 1.5) * known, 2 * by_name, 2 * by_look, np.log(by_vote + 0.003) / 2 + 1.5, 2 * by_vote,
+        (np.log(by_name + 0.003) / 2 + 1.5) * known, 2 * by_name, 2 * by_look,
+        np.log(by_vote + 0.003) / 2 + 1.5, 2 * by_vote,
         np.broadcast_to(2 * (seeded * by_name).sum(axis=0) / seeded.sum(axis=0), seeded.shape),
         3 * seeded, 3 * (seeded.sum(axis=1, keepdims=True) > seeded),
     ]  # fmt: skip

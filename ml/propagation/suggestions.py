@@ -9,27 +9,26 @@ _SPREADS = 4
 _EVENNESS = 0.7
 
 
-def doubtful_places(scene: Scene, paths: Paths, label: np.ndarray, doubt: np.ndarray, count: int) -> np.ndarray:
-    """Supervoxels amid the most doubtful area, best first and on different objects.
+def doubtful_places(
+    scene: Scene, paths: Paths, label: np.ndarray, doubt: np.ndarray, count: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Supervoxels amid the most doubtful area, best first and on different objects; and what each promises.
 
     Doubt about a class that covers little counts for more, since each class matters however small it is.
     """
     regions, index = scene.regions, np.unique(label, return_inverse=True)[1]
     stake = doubt * regions.area / (np.bincount(index, regions.area)[index] + 1) ** _EVENNESS
-    reach = paths.averages[0].multiply(np.ones(1))
-    places: list[int] = []
-    while len(places) < count:
+    promises: dict[int, float] = {}
+    while len(promises) < count:
         gain = stake
         for _ in range(_SPREADS):
-            gain = stake + reach @ gain
+            gain = stake + paths.averages[0] @ gain
         gain = gain * doubt
-        gain[places] = 0
-        if gain.max() <= 0:
+        gain[list(promises)] = 0
+        place = int(gain.argmax())
+        if gain[place] <= 0:
             break
-        places.append(int(gain.argmax()))
-        a, b = (
-            np.linalg.norm(regions.centre - regions.centre[places[-1]], axis=1),
-            np.linalg.norm(scene.embedding - scene.embedding[places[-1]], axis=1),
-        )
-        stake = stake * (1 - np.exp(-((a / 1.0) ** 2) - (b / 2.5) ** 2))
-    return np.array(places, int)
+        promises[place] = gain[place]
+        apart = np.c_[regions.centre - regions.centre[place], (scene.embedding - scene.embedding[place]) / 2.5]
+        stake = stake * (1 - np.exp(-np.sum(apart**2, axis=1)))
+    return np.array(list(promises), int), np.array(list(promises.values()))

@@ -3,26 +3,29 @@
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
-from ml.sparse.lattice import Level
+from ml.sparse.lattice import pyramid
 
 
-def submanifold(features: Tensor, weight: Tensor, level: Level) -> Tensor:
-    """A 3 x 3 x 3 convolution at the occupied voxels only. `weight` is (27 * in, out)."""
-    return _Submanifold.apply(features, weight.to(features.dtype), level.neighbours)
+class TorchLattice:
+    """The default `ml.sparse.backends.Lattice`. It computes in the type of the features."""
 
+    def __init__(self, coordinates: np.ndarray, depth: int, device: torch.device | str) -> None:
+        self._levels = pyramid(coordinates, depth, device)
 
-def down(features: Tensor, weight: Tensor, level: Level, parents: int) -> Tensor:
-    """A 2 x 2 x 2 convolution of stride 2. `weight` is (8 * in, out)."""
-    children = features.new_zeros(parents * 8, features.shape[1]).index_copy_(0, level.slot, features)
-    return children.view(parents, -1) @ weight.to(features.dtype)
+    def submanifold(self, features: Tensor, weight: Tensor, level: int) -> Tensor:
+        return _Submanifold.apply(features, weight.to(features.dtype), self._levels[level].neighbours)
 
+    def down(self, features: Tensor, weight: Tensor, level: int) -> Tensor:
+        parents, slot = len(self._levels[level + 1]), self._levels[level].slot
+        children = features.new_zeros(parents * 8, features.shape[1]).index_copy_(0, slot, features)
+        return children.view(parents, -1) @ weight.to(features.dtype)
 
-def up(features: Tensor, weight: Tensor, level: Level) -> Tensor:
-    """The transpose of `down`, back to the voxels of `level`. `weight` is (in, 8 * out)."""
-    return _Take.apply((features @ weight.to(features.dtype)).view(len(features) * 8, -1), level.slot)
+    def up(self, features: Tensor, weight: Tensor, level: int) -> Tensor:
+        return _Take.apply((features @ weight.to(features.dtype)).view(len(features) * 8, -1), self._levels[level].slot)
 
 
 def _windows(features: Tensor, neighbours: Tensor) -> Iterator[tuple[slice, Tensor]]:

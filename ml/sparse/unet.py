@@ -7,8 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import layer_norm, relu
 
-from ml.sparse.convolution import down, submanifold, up
-from ml.sparse.lattice import Level
+from ml.sparse.backends import Lattice
 
 
 def _weight(rows: int, columns: int, gain: float = 1) -> nn.Parameter:
@@ -26,28 +25,32 @@ class _Block(nn.Module):
         self.first, self.second = _weight(27 * width, width, 2), _weight(27 * width, width, 0.5)
         self.bias = nn.Parameter(torch.zeros(width))
 
-    def forward(self, features: Tensor, level: Level) -> Tensor:
-        inner = submanifold(_normalised(features), self.first, level) + self.bias.to(features.dtype)
-        return features + submanifold(relu(inner), self.second, level)
+    def forward(self, features: Tensor, lattice: Lattice, level: int) -> Tensor:
+        inner = lattice.submanifold(_normalised(features), self.first, level) + self.bias.to(features.dtype)
+        return features + lattice.submanifold(relu(inner), self.second, level)
 
 
 class UNet(nn.Module):
     """One level for each width. It computes in the type of its input, whatever that of its weights."""
 
-    def __init__(self, inputs: int, widths: Sequence[int]) -> None:
+    def __init__(self, inputs: int, widths: Sequence[int], blocks: int = 1) -> None:
         super().__init__()
-        self.depth = len(widths)
+        self.depth, self.blocks = len(widths), blocks
         self.stem = _weight(27 * inputs, widths[0], 2)
-        self.encoders = nn.ModuleList(_Block(width) for width in widths[1:])
-        self.decoders = nn.ModuleList(_Block(width) for width in widths[:-1])
+        self.encoders = nn.ModuleList(_Block(width) for width in widths[1:] for _ in range(blocks))
+        self.decoders = nn.ModuleList(_Block(width) for width in widths[:-1] for _ in range(blocks))
         self.downs = nn.ParameterList(_weight(8 * a, b, 2) for a, b in pairwise(widths))
         self.ups = nn.ParameterList(_weight(b, 8 * a) for a, b in pairwise(widths))
 
-    def forward(self, features: Tensor, levels: Sequence[Level]) -> Tensor:
-        features, skipped = relu(submanifold(features, self.stem, levels[0])), []
-        for i, encoder in enumerate(self.encoders):
+    def forward(self, features: Tensor, lattice: Lattice) -> Tensor:
+        features, skipped = relu(lattice.submanifold(features, self.stem, 0)), []
+        for i in range(self.depth - 1):
             skipped.append(features)
-            features = encoder(down(_normalised(features), self.downs[i], levels[i], len(levels[i + 1])), levels[i + 1])
+            features = lattice.down(_normalised(features), self.downs[i], i)
+            for j in range(self.blocks):
+                features = self.encoders[i * self.blocks + j](features, lattice, i + 1)
         for i in reversed(range(self.depth - 1)):
-            features = self.decoders[i](skipped[i] + up(_normalised(features), self.ups[i], levels[i]), levels[i])
+            features = skipped[i] + lattice.up(_normalised(features), self.ups[i], i)
+            for j in range(self.blocks):
+                features = self.decoders[i * self.blocks + j](features, lattice, i)
         return _normalised(features)

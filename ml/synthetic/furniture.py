@@ -1,5 +1,7 @@
 """Procedural furniture, no two pieces alike."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from ml.synthetic.dice import Dice
@@ -124,7 +126,7 @@ def shelves(dice: Dice, w: float, d: float, h: float, paint: np.ndarray) -> tupl
 
 def books(dice: Dice, length: float, depth: float) -> Mesh:
     edges = np.linspace(-length / 2, length / 2, 2 + int(length / 0.07))
-    spines = zip(edges[:-1], edges[1:], strict=True)
+    spines = pairwise(edges)
     return join(box(x, (0.02, depth * dice(0.65, 0.95)), (0, dice(0.16, 0.25)), dice.paint("busy")) for x in spines)
 
 
@@ -184,7 +186,8 @@ def refrigerator(dice: Dice) -> Mesh:
 
 def toilet(dice: Dice) -> Mesh:
     paint, d, h = dice.paint("white"), dice(0.62, 0.75), dice(0.38, 0.45)
-    rings = [(0.6, 0), (0.55, 0.4), (0.95, 0.8), (1, 1), *dice.pick([[(0, 1.05)], [(0.65, 1), (0.4, 0.5), (0, 0.45)]])]
+    lid_or_bowl: list[list[tuple[float, float]]] = [[(0, 1.05)], [(0.65, 1), (0.4, 0.5), (0, 0.45)]]
+    rings = [(0.6, 0), (0.55, 0.4), (0.95, 0.8), (1, 1), *dice.pick(lid_or_bowl)]
     parts = [vessel(around(0.38), (0.17, d), (0, h), paint, 0.9, rings), box(around(0.22), (0, 0.3), (0.1, h), paint)]
     if dice.chance(0.7):
         parts.append(blob(around(dice(0.38, 0.5)), (0, 0.2), (h - 0.03, dice(0.72, 0.82)), paint, 0.2, 0.1))

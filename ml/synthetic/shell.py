@@ -286,4 +286,4 @@ class Shell:
 
 def _outlines(pieces: list[Piece]) -> list[Piece]:
     """Boxes around the pieces, which are cheap to try in many places."""
-    return [Piece(box(*p.mesh.bounds.T, p.mesh.paint[0]), p.kind) for p in pieces]
+    return [Piece(box(x, y, z, p.mesh.paint[0]), p.kind) for p in pieces for x, y, z in [p.mesh.bounds.T]]

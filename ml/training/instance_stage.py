@@ -1,4 +1,4 @@
-"""Stage 3: the judge learns which of AOIA's clusters are one object, and then how good an instance is."""
+"""The judge learns which of AOIA's clusters are one object, and then how good an instance is."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -11,9 +11,10 @@ from scipy.sparse import coo_array
 from torch import nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from ml.analysis import analyse_surface
+from ml.analysis import Analysis, analyse_surface
 from ml.geometry.grid import number
 from ml.inputs import Settings
+from ml.instances.evidence import pair_inputs, single_inputs
 from ml.instances.fragments import Fragments
 from ml.instances.judge import Judge, surest_merges
 from ml.instances.objects import find_clusters, foreground
@@ -23,7 +24,7 @@ from ml.training.augment import roughened
 from ml.training.library import read_room, save_arrays
 from ml.training.loop import Losses
 from ml.training.scenes import LabelledScene
-from ml.training.users import choose_classes, corrected, first_clicks
+from ml.training.users import Task, choose_classes, corrected, first_clicks
 
 _SITUATIONS = ("given", "given", "clicked", "corrected")
 _IN_RUNS = ("cabinet", "desk", "counter", "curtain", "window", "bookshelf", "table", "sofa")
@@ -50,44 +51,36 @@ def _path(folder: Path, seed: int) -> Path:
     return folder / "fragments" / f"{seed}.safetensors"
 
 
+def _belief(analysis: Analysis, task: Task, seeded: np.ndarray) -> np.ndarray:
+    scores = analysis.model.spreader(analysis.scene, analysis.encoding, analysis.paths, task.prompt(seeded))
+    return scores.probabilities().numpy()
+
+
 @torch.no_grad()
 def write_examples(folder: Path, seeds: Iterable[int], model: Model) -> None:
     """Run the method up to AOIA on each room, from true classes and from simulated clicks."""
     for seed in seeds:
         if _path(folder, seed).exists():
             continue
-        rng, arrays = np.random.default_rng([seed, 3]), {}
+        rng = np.random.default_rng([seed, 3])
+        arrays: dict[str, np.ndarray] = {}
         room = roughened(read_room(folder, seed), rng)
         surface = room.surface
-        analysis = analyse_surface(surface, np.arange(len(surface.xyz)), np.eye(3), model)
-        overlap = coo_array(
-            (surface.area, (analysis.region, room.instance)), (len(analysis.scene), len(room.kind))
-        ).toarray()
-        scene = LabelledScene(analysis.scene, overlap, room.kind, room.variety)
+        analysis = analyse_surface(surface, np.arange(len(surface.xyz)), np.eye(3), model, dtype=torch.bfloat16)
+        region = analysis.cells.region
+        scene = LabelledScene.of(room, analysis.scene, region)
+        overlap = scene.overlap
         for n, situation in enumerate(_SITUATIONS):
             task = choose_classes(scene, rng)
             label, confidence = task.label[room.instance], np.ones(len(surface.xyz), np.float32)
             seeded = np.zeros((len(overlap), 1), bool)
             if situation != "given":
                 seeded = first_clicks(scene, task, rng)
-                probability = (
-                    model.spreader(analysis.scene, analysis.encoding, analysis.paths, task.prompt(seeded))
-                    .probabilities()
-                    .numpy()
-                )
+                belief = _belief(analysis, task, seeded)
                 if situation == "corrected":
-                    seeded = corrected(
-                        scene, task.truth(scene), seeded, probability.argmax(axis=1), len(room.kind), rng
-                    )
-                    probability = (
-                        model.spreader(analysis.scene, analysis.encoding, analysis.paths, task.prompt(seeded))
-                        .probabilities()
-                        .numpy()
-                    )
-                label, confidence = (
-                    probability.argmax(axis=1)[analysis.region],
-                    probability.max(axis=1)[analysis.region],
-                )
+                    seeded = corrected(scene, task.truth(scene), seeded, belief.argmax(axis=1), len(room.kind), rng)
+                    belief = _belief(analysis, task, seeded)
+                label, confidence = belief.argmax(axis=1)[region], belief.max(axis=1)[region]
             things = task.has_instances & ~task.structure
             points, row = foreground(analysis, np.where(np.r_[things, False][label], label, -1), confidence)
             if not len(points.xyz):
@@ -104,7 +97,7 @@ def write_examples(folder: Path, seeds: Iterable[int], model: Model) -> None:
                 (surface.area[inside], (found.cluster[row[inside]], room.instance[inside])), (count, len(room.kind))
             )
             first = np.unique(points.supervoxel, return_index=True)[1]
-            clicks = np.bincount(found.cluster[first], seeded.any(axis=1)[points.supervoxel[first]], count)
+            clicks = np.bincount(found.cluster[first], seeded[points.supervoxel[first]].any(axis=1), count)
             example = Example(
                 found.fragments,
                 shared.toarray(),
@@ -165,10 +158,10 @@ def pair_table(examples: list[Example], rng: np.random.Generator) -> Table:
                 * np.sqrt(share.max(axis=1)[a])
                 * np.where(fragments.names[a, KINDS.index("other")], 0.3, 1)
             )
-            rows.append((fragments.pair_inputs(a, b), same, weight))
+            rows.append((pair_inputs(fragments, a, b), same, weight))
             if not same.any():
                 break
-            touching = fragments.contact[0, a, b] > 0
+            touching = fragments.contact_between(a, b)[:, 0] > 0
             group = surest_merges(fragments, a, b, same * (rng.uniform(0.1, 1, len(a)) + 0.7 * touching))
             fragments, overlap = fragments.merged(group), _summed(group, overlap)
     return _table(rows)
@@ -181,7 +174,7 @@ def quality_table(examples: list[Example], judge: Judge) -> Table:
         group, instances = judge.join(example.fragments)
         shared = _summed(group, example.overlap) * (example.label == instances.label[:, None])
         iou = (shared / (instances.area[:, None] + example.size - shared)).max(axis=1).clip(0, 1)
-        inputs = instances.single_inputs(np.bincount(group, example.clicks), bool(example.guessed))
+        inputs = single_inputs(instances, np.bincount(group, example.clicks), bool(example.guessed))
         rows.append((inputs, iou, np.minimum(instances.area, 0.2) ** 0.5))
     return _table(rows)
 

@@ -1,6 +1,5 @@
-"""Generated rooms as supervoxel graphs, with the U-Net's outputs and the truth."""
+"""Rooms as supervoxel graphs, with the U-Net's outputs and the truth."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from pathlib import Path
 
@@ -9,12 +8,12 @@ import torch
 from safetensors.numpy import load_file
 from scipy.sparse import coo_array
 
-from ml.backbone import Backbone, to_voxels
+from ml.backbone import to_voxels
 from ml.geometry.regions import Regions, describe
 from ml.geometry.supervoxels import supervoxels
+from ml.model import Model
 from ml.propagation.scene import Scene, pool
-from ml.training.augment import roughened
-from ml.training.library import read_room, save_arrays
+from ml.training.library import LabelledSurface, save_arrays
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,32 +23,29 @@ class LabelledScene:
     """(S, objects) square metres of each supervoxel on each object."""
     kind: np.ndarray
     variety: np.ndarray
+    label: np.ndarray | None = None
+    """As in `LabelledSurface`."""
+
+    @classmethod
+    def of(cls, room: LabelledSurface, scene: Scene, region: np.ndarray) -> "LabelledScene":
+        overlap = coo_array((room.surface.area, (region, room.instance)), (len(scene), len(room.kind))).toarray()
+        return cls(scene, overlap, room.kind, room.variety, room.label)
 
 
-def scene_path(folder: Path, seed: int) -> Path:
-    return folder / "scenes" / f"{seed}.safetensors"
+def scene_path(folder: Path, number: int) -> Path:
+    return folder / "scenes" / f"{number}.safetensors"
 
 
-@torch.no_grad()
-def write_scenes(folder: Path, seeds: Iterable[int], backbone: Backbone, dtype: torch.dtype) -> None:
-    for seed in seeds:
-        if scene_path(folder, seed).exists():
-            continue
-        room = roughened(read_room(folder, seed), np.random.default_rng(seed))
-        surface = room.surface
-        region, voxels = supervoxels(surface), to_voxels(surface)
-        scene = pool(
-            describe(surface, region), region, voxels.of_cell, backbone(voxels.coordinates, voxels.features, dtype)
-        )
-        overlap = coo_array((surface.area, (region, room.instance)), (len(scene), len(room.kind))).toarray()
-        arrays = {name: value for name, value in vars(scene).items() if name != "regions"} | vars(scene.regions)
-        save_arrays(
-            scene_path(folder, seed), arrays | {"overlap": overlap, "true kind": room.kind, "variety": room.variety}
-        )
+def write_scene(path: Path, room: LabelledSurface, model: Model, dtype: torch.dtype) -> None:
+    region, voxels = supervoxels(room.surface), to_voxels(room.surface, model.architecture)
+    scene = pool(describe(room.surface, region), region, voxels.of_cell, model.look(voxels, dtype))
+    truth = {f"true {name}": value for name, value in vars(LabelledScene.of(room, scene, region)).items()}
+    arrays = vars(scene) | vars(scene.regions) | truth
+    save_arrays(path, {name: value for name, value in arrays.items() if isinstance(value, np.ndarray)})
 
 
-def read_scene(folder: Path, seed: int) -> LabelledScene:
-    arrays = load_file(scene_path(folder, seed))
-    truth = [arrays.pop(name) for name in ("overlap", "true kind", "variety")]
+def read_scene(path: Path) -> LabelledScene:
+    arrays = load_file(path)
+    truth = {name.removeprefix("true "): arrays.pop(name) for name in list(arrays) if name.startswith("true ")}
     regions = Regions(**{field.name: arrays.pop(field.name) for field in fields(Regions)})
-    return LabelledScene(Scene(regions, **arrays), *truth)
+    return LabelledScene(Scene(regions, **arrays), **truth)

@@ -18,6 +18,8 @@ _MISTAKEN_FOR = [
     ("door", "window", "picture", "curtain", "board", "cabinet"),
     ("other", "otherfurniture", "sink", "toilet", "picture"),
 ]
+_HABITS = np.array([[0, 1, 0, 0], [0.05, 0.9, 0.05, 0], [0.2, 0.35, 0.3, 0.15], [0.55, 0.35, 0.1, 0]])
+"""For four kinds of user, the chances of 0 to 3 clicks on an object."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,13 +32,37 @@ class Task:
     has_instances: np.ndarray
     structure: np.ndarray
     """Mask of the classes that are wall, floor or ceiling, which some users do give instances."""
+    taught: np.ndarray
 
     def truth(self, room: LabelledScene) -> np.ndarray:
         """(S, C) square metres."""
         return room.overlap @ (self.label[:, None] == np.arange(len(self.has_instances))).astype(np.float32)
 
     def prompt(self, seeded: np.ndarray) -> Prompt:
-        return Prompt(seeded, self.membership, self.has_instances)
+        return Prompt(seeded, self.membership, self.has_instances, self.taught)
+
+
+def misled(room: LabelledScene, rng: np.random.Generator) -> LabelledScene:
+    """The U-Net errs more on new rooms than on those it learnt from: make it err here too, a patch at a time."""
+    scene, doubt = room.scene, rng.uniform(0, 0.9)
+
+    def field(channels: int) -> np.ndarray:
+        place = np.c_[scene.regions.centre * 2.5, np.abs(scene.regions.normal) * 0.7]
+        waves = np.sin(place @ rng.normal(size=(6, 16)) + rng.uniform(0, 7, 16))
+        return (waves @ rng.normal(size=(16, channels)) * doubt / 8**0.5).astype(np.float32)
+
+    def blurred(belief: np.ndarray) -> np.ndarray:
+        belief = (belief + 1e-4) ** (1 - 0.3 * doubt) * np.exp(1.3 * field(belief.shape[1]))
+        return belief / belief.sum(axis=1, keepdims=True)
+
+    scene = replace(
+        scene,
+        kind=blurred(scene.kind),
+        offset=scene.offset + 0.07 * field(3),
+        embedding=scene.embedding * (1 - 0.2 * doubt) + 0.25 * field(scene.embedding.shape[1]),
+        taught=blurred(scene.taught),
+    )
+    return replace(room, scene=scene)
 
 
 def with_other_borders(room: LabelledScene, rng: np.random.Generator) -> LabelledScene:
@@ -80,18 +106,15 @@ def choose_classes(room: LabelledScene, rng: np.random.Generator) -> Task:
     listed = [*classes, *(kind for kind in KINDS if kind not in merged and kind not in classes)]
     known = rng.random(len(classes)) < rng.choice([1, 1, 1, 1, 0.6, 0, 0])
     flat = np.isin(classes, STRUCTURE)
-    return Task(labels, membership(listed)[: len(classes)] * known[:, None], ~flat | (rng.random() > 0.85), flat)
+    named = membership(listed)[: len(classes)] * known[:, None]
+    return Task(labels, named, ~flat | (rng.random() > 0.85), flat, np.full(len(classes), -1))
 
 
 def first_clicks(room: LabelledScene, task: Task, rng: np.random.Generator) -> np.ndarray:
     """(S, C) mask: one click an object, a few or none, or brush strokes. Every class gets some."""
-    habit = [[0, 1, 0, 0], [0.05, 0.9, 0.05, 0], [0.2, 0.35, 0.3, 0.15], [0.55, 0.35, 0.1, 0]][
-        rng.choice(4, p=[0.3, 0.25, 0.33, 0.12])
-    ]
+    habit = _HABITS[rng.choice(4, p=[0.3, 0.25, 0.33, 0.12])]
     seeded, brush = np.zeros((len(room.scene), len(task.has_instances)), bool), rng.random() < 0.06
-    chances = room.overlap * np.exp(
-        -room.scene.regions.shape[:, 7:8] * rng.uniform(0, 1)
-    )  # denser places hold more points
+    chances = room.overlap * np.exp(-room.scene.regions.shape[:, 7:8] * rng.uniform(0, 1))  # denser places have more
     for i in rng.permutation(np.flatnonzero(task.label >= 0)):
         count = max(rng.choice(4, p=habit), int(not seeded[:, task.label[i]].any()))
         for spot in rng.choice(len(seeded), count, p=chances[:, i] / chances[:, i].sum()):

@@ -127,7 +127,7 @@ def test_new_object_clicks_split_and_join(analysis, scan):
 def test_aoia_separates_chairs_that_bfs_joins(analysis):
     given, none = pipeline.Semantics(SEMANTIC, np.ones(len(SEMANTIC), "f4")), Clicks(*np.zeros((3, 0), int))
     aoia, bfs = (
-        pipeline.split(analysis, given, none, CLASSES, s).instance for s in (Settings(), Settings("bfs", radius=0.3))
+        pipeline.split(analysis, given, none, CLASSES, s).instance for s in (Settings(), Settings("bfs", radius=0.25))
     )
     assert min(overlap(aoia, chair) for chair in CHAIRS) > 0.85 > min(overlap(bfs, chair) for chair in CHAIRS)
 

@@ -5,9 +5,8 @@ import pytest
 import torch
 from torch.nn import functional
 
-from ml.sparse import unet
-from ml.sparse.convolution import down, submanifold, up
-from ml.sparse.lattice import pyramid
+from ml.sparse.backends import lattice_of
+from ml.sparse.unet import UNet
 
 SIDE = 16
 
@@ -60,37 +59,47 @@ def assert_same(found, wanted, inputs):
     torch.testing.assert_close(torch.autograd.grad(found, inputs, pull), torch.autograd.grad(wanted, inputs, pull))
 
 
-def test_submanifold_convolution(coordinates):
-    inputs = random(len(coordinates), 20), random(27 * 20, 5)  # wide enough to be gathered in several chunks
-    assert_same(submanifold(*inputs, pyramid(coordinates, 1)[0]), dense_submanifold(*inputs, coordinates), inputs)
+class DenseLattice:
+    def __init__(self, coordinates):
+        self.levels = [coordinates, parents(coordinates), parents(parents(coordinates))]
+
+    def submanifold(self, features, weight, level):
+        return dense_submanifold(features, weight, self.levels[level])
+
+    def down(self, features, weight, level):
+        return dense_down(features, weight, self.levels[level])
+
+    def up(self, features, weight, level):
+        return dense_up(features, weight, self.levels[level])
 
 
-def test_strided_convolution(coordinates):
-    fine, coarse = pyramid(coordinates, 2)
-    inputs = random(len(fine), 3), random(8 * 3, 5)
-    assert_same(down(*inputs, fine, len(coarse)), dense_down(*inputs, coordinates), inputs)
+@pytest.mark.parametrize(("name", "rows", "columns"), [("submanifold", 27, 1), ("down", 8, 1), ("up", 1, 8)])
+def test_each_convolution(coordinates, name, rows, columns):
+    count = len(parents(coordinates) if name == "up" else coordinates)
+    inputs = random(count, 20), random(rows * 20, columns * 5)  # wide enough to be gathered in several chunks
+    lattices = lattice_of(coordinates, 2, "cpu"), DenseLattice(coordinates)
+    assert_same(*(getattr(lattice, name)(*inputs, 0) for lattice in lattices), inputs)
 
 
-def test_transposed_convolution(coordinates):
-    fine, coarse = pyramid(coordinates, 2)
-    inputs = random(len(coarse), 3), random(3, 8 * 5)
-    assert_same(up(*inputs, fine), dense_up(*inputs, coordinates), inputs)
-
-
-def test_whole_unet(coordinates, monkeypatch):
+def compare_unets(coordinates, lattice, other):
     torch.manual_seed(0)
-    network, features = unet.UNet(2, (4, 6, 8)).double(), random(len(coordinates), 2)
-    found = network(features, pyramid(coordinates, 3))
-    monkeypatch.setattr(unet, "submanifold", dense_submanifold)
-    monkeypatch.setattr(unet, "down", lambda features, weight, level, _: dense_down(features, weight, level))
-    monkeypatch.setattr(unet, "up", dense_up)
-    wanted = network(features, [coordinates, parents(coordinates), parents(parents(coordinates))])
-    assert_same(found, wanted, [features, *network.parameters()])
+    network, features = UNet(2, (4, 6, 8), blocks=2).double(), random(len(coordinates), 2)
+    assert_same(network(features, lattice), network(features, other), [features, *network.parameters()])
+
+
+def test_whole_unet(coordinates):
+    compare_unets(coordinates, lattice_of(coordinates, 3, "cpu"), DenseLattice(coordinates))
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_minkowski_engine_agrees(coordinates):
+    pytest.importorskip("MinkowskiEngine")
+    compare_unets(coordinates, *(lattice_of(coordinates, 3, "cpu", name) for name in ("minkowski", "torch")))
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 def test_cuda_agrees_with_the_cpu(coordinates):
-    network, features = unet.UNet(2, (4, 6, 8)).double(), random(len(coordinates), 2)
-    wanted = network(features, pyramid(coordinates, 3))
-    found = network.cuda()(features.cuda(), pyramid(coordinates, 3, "cuda"))
+    network, features = UNet(2, (4, 6, 8)).double(), random(len(coordinates), 2)
+    wanted = network(features, lattice_of(coordinates, 3, "cpu"))
+    found = network.cuda()(features.cuda(), lattice_of(coordinates, 3, "cuda"))
     assert_same(found.cpu(), wanted, [features])

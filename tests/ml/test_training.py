@@ -13,7 +13,7 @@ from ml.synthetic.catalogue import Catalogue, read_catalogue
 from ml.synthetic.dice import Dice
 from ml.synthetic.rooms import generate
 from ml.synthetic.scanner import Scanner
-from ml.training.loop import fit
+from ml.training.loop import Schedule, fit
 from ml.training.recipe import Recipe, train
 
 QUICK = Scanner(tripod=False, spacing=0.04, thoroughness=0.4)
@@ -49,7 +49,7 @@ def test_training_learns_and_a_resumed_run_equals_an_unbroken_one(tmp_path):
             x = torch.from_numpy(rng.normal(size=(32, 16))).float()
             return {"error": (network(x) - x).square().mean()}
 
-        fit(network, losses, 150, 0.05, tmp_path / checkpoint, until)
+        fit(network, losses, Schedule(150, 0.05), tmp_path / checkpoint, until)
         return network.weight.detach()
 
     whole = run("whole")
