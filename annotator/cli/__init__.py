@@ -14,6 +14,8 @@ COMMANDS = {
     "window": "open a scan or a folder in the window (the default)",
     "segment": "label scans from their clicks, without a window",
     "export": "write the saved work of scans in a trainer's format",
+    "train": "learn from a folder of labelled scans",
+    "evaluate": "score labels against the truth",
     "render": "draw the steps of the method as one picture",
     "info": "describe a scan",
 }

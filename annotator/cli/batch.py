@@ -3,10 +3,12 @@
 import argparse
 import sys
 from collections import Counter
-from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
+import resources
+from annotator.cli.reruns import Receipt, state_of
+from annotator.cli.workers import each_result
 from annotator.io import find_scans
 from annotator.io.atomic import refuse_input
 from annotator.io.class_lists import PRESETS, read_classes
@@ -16,9 +18,6 @@ from annotator.io.formats.fields import free_name
 from annotator.model.classes import ClassList
 from annotator.model.errors import CorepaintError, one_line
 from annotator.model.frame import UNITS, UP_AXES
-
-if TYPE_CHECKING:
-    from annotator.session import Session
 
 
 def add_frame_arguments(parser: argparse.ArgumentParser) -> None:
@@ -42,10 +41,14 @@ def add_common_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", type=Path, metavar="DIR", help="a trained model (default: the bundled one)")
     parser.add_argument("--device", choices=["auto", "cpu", "cuda", "mps"], default="auto")
     add_frame_arguments(parser)
+    group = parser.add_argument_group("for a folder")
+    group.add_argument("--jobs", type=int, default=1, metavar="N", help="scans to label at once on this computer")
+    group.add_argument("--scheduler", metavar="ADDRESS", help="label them on this Dask cluster")
+    group.add_argument("--force", action="store_true", help="also write the scans whose inputs are unchanged")
 
 
-def run_batch(args: argparse.Namespace, prepare: Callable[["Session"], None]) -> int:
-    """Open each scan, `prepare` it and write it. In a folder, a bad scan does not stop the others."""
+def run_batch(args: argparse.Namespace, settings: dict[str, Any]) -> int:
+    """Open each scan, change its `settings` and write it. In a folder, a bad scan does not stop the others."""
     is_folder = args.scan.is_dir()
     scans = find_scans(args.scan) if is_folder else [args.scan]
     if not scans:
@@ -53,22 +56,33 @@ def run_batch(args: argparse.Namespace, prepare: Callable[["Session"], None]) ->
     if is_folder and args.clicks:
         raise CorepaintError(f"{args.clicks}: --clicks is for one scan; in a folder, each has its <stem>.clicks.csv")
     chosen, targets = _targets(args, scans, is_folder)
-    job = _Job(args, prepare, chosen, [*scans, *(Path(given) for given in (args.clicks, args.classes) if given)])
+    job = _Job(args, settings, chosen.name, [*scans, *(Path(given) for given in (args.clicks, args.classes) if given)])
     if not is_folder:
         _report(job.write(args.scan, targets[0]))
         return 0
-    failures, mixed = [], False
-    for number, (scan, target) in enumerate(zip(scans, targets, strict=True), 1):
-        print(f"[{number}/{len(scans)}] {scan.name}", file=sys.stderr, flush=True)
+    if args.jobs < 1 or (not chosen.suffix and (args.jobs > 1 or args.scheduler)):
+        raise CorepaintError("--jobs is 1 or more; it and --scheduler are for formats that write one file a scan")
+    tasks, shared = list(zip(scans, targets, strict=True)), job.state()
+    if args.scheduler:
+        tasks = [(scan.absolute(), target.absolute()) for scan, target in tasks]
+    receipts = {scan: Receipt(scan, target, shared) for scan, target in tasks if chosen.suffix}
+    tasks = [(scan, target) for scan, target in tasks if args.force or scan not in receipts or not receipts[scan].holds]
+    failures, mixed, skipped = [], False, len(scans) - len(tasks)
+    results = each_result(job.write, tasks, args.jobs, args.scheduler)
+    for number, (result, (scan, _)) in enumerate(zip(results, tasks, strict=True), 1):
+        print(f"[{number}/{len(tasks)}] {scan.name}", file=sys.stderr, flush=True)
         try:
-            lines = job.write(scan, target)
+            lines = result()
         except Exception as error:  # whatever one scan does, the others are still written
             failures.append(str(error) if isinstance(error, CorepaintError) else f"{scan}: {one_line(error)}")
             print("  failed", file=sys.stderr)
         else:
             mixed = OTHER_CLASSES in lines  # only the last scan's says how the run leaves the folder
             _report([line for line in lines if line != OTHER_CLASSES])
-    print(f"{len(scans) - len(failures)} of {len(scans)} scans written to {args.output}")
+            if scan in receipts:
+                receipts[scan].issue()
+    unchanged = f"; {skipped} skipped as unchanged" if skipped else ""
+    print(f"{len(tasks) - len(failures)} of {len(scans)} scans written to {args.output}{unchanged}")
     _report([OTHER_CLASSES] * mixed)
     for failure in failures:
         print(f"corepaint: {failure}", file=sys.stderr)
@@ -100,12 +114,19 @@ def _targets(args: argparse.Namespace, scans: list[Path], is_folder: bool) -> tu
 
 
 class _Job:
-    def __init__(
-        self, args: argparse.Namespace, prepare: Callable[["Session"], None], chosen: Format, inputs: list[Path]
-    ) -> None:
-        self.args, self.prepare, self.format, self.inputs = args, prepare, chosen, inputs
+    """All that a worker needs besides the scan and its target."""
+
+    def __init__(self, args: argparse.Namespace, settings: dict[str, Any], format: str, inputs: list[Path]) -> None:
+        self.args, self.settings, self.format, self.inputs = args, settings, format, inputs
+        self.model = args.model.absolute() if args.model and args.scheduler else args.model
         self.classes = read_classes(args.classes) if args.classes else None
         self.first: tuple[Path, ClassList] | None = None
+
+    def state(self) -> object:
+        """Differs whenever the options, the model or the program itself do."""
+        args, program = self.args, [resources.FOLDER.with_name(package) for package in ("annotator", "ml", "resources")]
+        options = args.semantic_field, args.device, args.units, args.up, self.settings, self.format, self.classes
+        return options, state_of([self.model, *program])
 
     def write(self, path: Path, target: Path) -> list[str]:
         """Returns the lines to show."""
@@ -116,14 +137,15 @@ class _Job:
             refuse_input(target, source)
         session = Session.open(
             path, self.classes, clicks=args.clicks, semantic_field=args.semantic_field,
-            model=args.model, device=args.device, units=args.units, up=args.up,
+            model=self.model, device=args.device, units=args.units, up=args.up,
         )  # fmt: skip
-        self.prepare(session)
+        if self.settings:
+            session.configure(**self.settings)
         result = session.result()
         if not result.semantic.any() and not args.semantic_field:
             raise CorepaintError(f"{path}: it has no labels: no saved work, and no clicks in {path.stem}.clicks.csv")
         self._check_classes(path, session.classes)
-        notes = export(target, session.scan, session.frame, session.classes, result, self.format.name, args.split)
+        notes = export(target, session.scan, session.frame, session.classes, result, self.format, args.split)
         summary = f"{path.name}: {len(session.scan):,} points, {len(session.objects())} objects, written to {target}"
         return [f"{summary}. {session.frame.description}.", *session.notes, *notes]
 
@@ -131,5 +153,5 @@ class _Job:
         """In one dataset, an index must mean the same class in every scan."""
         first, wanted = self.first = self.first or (path, classes)
         same = {(c.id, c.name, c.has_instances) for c in classes} == {(c.id, c.name, c.has_instances) for c in wanted}
-        if not same and self.format.suffix is None and self.format.name != "objects":
+        if not same and FORMATS[self.format].suffix is None and self.format != "objects":
             raise CorepaintError(f"{path}: its classes differ from those of {first.name}; give one list with --classes")

@@ -22,13 +22,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         choices=range(5),
         help=f"least objectness of a core point [{usual.core_threshold}]",
     )
-    group.add_argument(
-        "--projection",
-        action=argparse.BooleanOptionalAction,
-        help=f"group cores as seen from above [{usual.projection}]",
-    )
+    for name, meaning in (
+        ("projection", "group cores as seen from above"),
+        ("join", "let the model join clusters that are parts of one object"),
+        ("guess", "start from what the model recognises; on by itself for a trained model and no clicks"),
+    ):
+        group.add_argument(
+            f"--{name}", action=argparse.BooleanOptionalAction, help=f"{meaning} [{getattr(usual, name)}]"
+        )
 
 
 def run(args: argparse.Namespace) -> int:
     changes = {f.name: value for f in fields(Settings) if (value := getattr(args, f.name, None)) is not None}
-    return run_batch(args, lambda session: session.configure(**changes) if changes else None)
+    return run_batch(args, changes)

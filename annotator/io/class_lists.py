@@ -27,6 +27,21 @@ _SURFACES = {"wall", "floor", "ceiling", "ground"}
 _NO_CLASS = {"unlabelled", "unlabeled", "unannotated", "unclassified", "none", "void", "ignore", "background"}
 
 
+def preset_of(classes: ClassList) -> str | None:
+    """The preset that has the same ids and names."""
+
+    def entries(listed: ClassList) -> set[tuple[int, str, bool]]:
+        return {(entry.id, name_key(entry.name), entry.has_instances) for entry in listed}
+
+    return next((name for name in PRESETS if entries(read_classes(name)) == entries(classes)), None)
+
+
+def scored_classes(classes: ClassList) -> list[LabelClass]:
+    """By id, and without ScanNet's `other`, which its trainers and its benchmark ignore."""
+    ordered = sorted(classes, key=lambda entry: entry.id)
+    return ordered[:-1] if preset_of(classes) == "scannet" else ordered
+
+
 def read_classes(preset_or_path: str | Path) -> ClassList:
     """The classes of a preset or a file."""
     path = Path(preset_or_path)

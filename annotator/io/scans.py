@@ -4,6 +4,7 @@ import re
 from importlib import import_module
 from pathlib import Path
 
+from annotator.io import datasets
 from annotator.io.click_lists import CLICKS_SUFFIX
 from annotator.io.formats.text import is_cloud
 from annotator.model.errors import CorepaintError, one_line
@@ -31,25 +32,35 @@ def read_scan(path: Path | str) -> Scan:
 
 
 def _read(path: Path) -> Scan:
+    if path.is_dir() and (read_room := datasets.reader_of(path)):
+        return _placed(read_room(path))
     if not path.is_file():
         raise CorepaintError("is a folder, not a scan" if path.is_dir() else "no such file")
     if path.suffix.lower() not in _READERS:
         raise CorepaintError(f"is not a kind of scan that Corepaint reads ({' '.join(SCAN_SUFFIXES)})")
     if not path.stat().st_size:
         raise CorepaintError("the file is empty")
-    scan: Scan = import_module(f"annotator.io.formats.{_READERS[path.suffix.lower()]}").read(path)
+    return _placed(import_module(f"annotator.io.formats.{_READERS[path.suffix.lower()]}").read(path))
+
+
+def _placed(scan: Scan) -> Scan:
     if not scan.finite.any():
         raise CorepaintError("none of its points has a finite position")
     return scan
 
 
 def find_scans(folder: Path | str) -> list[Path]:
-    """The scans directly in `folder`, with room2 before room10. Notes, lists and saved work are passed over."""
+    """The scans directly in `folder`, with room2 before room10. Notes, lists and saved work are passed over.
+
+    A folder without any may hold the rooms of a dataset, or be one.
+    """
+    folder = Path(folder)
     try:
-        paths = [path for path in Path(folder).iterdir() if _is_scan(path)]
+        paths = [] if datasets.reader_of(folder) else [path for path in folder.iterdir() if _is_scan(path)]
+        paths = paths or datasets.find_rooms(folder)
     except OSError as error:
         raise CorepaintError(f"{folder}: cannot be read: {one_line(error)}") from error
-    return sorted(paths, key=lambda path: (re.sub(r"\d+", lambda n: n[0].zfill(20), path.name.casefold()), path.name))
+    return sorted(paths, key=lambda path: (re.sub(r"\d+", lambda n: n[0].zfill(20), str(path).casefold()), path.name))
 
 
 def _is_scan(path: Path) -> bool:

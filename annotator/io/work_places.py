@@ -37,6 +37,16 @@ def find_work(scan: Path) -> Path | None:
     return max(places, key=lambda place: place.stat().st_mtime_ns, default=None)
 
 
+def folder_model(folder: Path) -> Path:
+    """Where the window keeps what it has learnt from a folder's scans."""
+    return folder / "corepaint-model"
+
+
+def training_folder(model: Path) -> Path:
+    """Beside the model, not in it: it holds copies of the scans, and a model may be handed on."""
+    return model.resolve().with_name(model.resolve().name + ".training")
+
+
 class ScanLock:
     """Held while a window has the scan open. The system releases it if the process dies."""
 

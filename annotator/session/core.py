@@ -25,7 +25,7 @@ from annotator.model.result import Result
 from annotator.model.scan import Scan
 from annotator.session import fields, opening
 from annotator.session.editing import Editing
-from annotator.session.method import Cloud, Method, settings_of
+from annotator.session.method import Cloud, Method, settings_of, taught_classes
 from annotator.session.scores import Comparison, Truth
 from ml.inputs import Progress, Settings, silent
 
@@ -72,7 +72,9 @@ class Session(Editing):
         scan = read_scan(Path(path))
         work, shared = WorkFile(scan), read_shared(scan.path.parent)
         own_labels = clicks is not None or semantic_field is not None
-        cloud, state, restored = opening.first_state(scan, None if fresh or own_labels else work, shared, units, up)
+        taught = None if model is None else taught_classes(Path(model))
+        saved = None if fresh or own_labels else work
+        cloud, state, restored = opening.first_state(scan, saved, shared, units, up, taught)
         notes: list[str] = []
         if classes is not None:
             chosen = classes if isinstance(classes, ClassList) else read_classes(classes)
@@ -85,6 +87,8 @@ class Session(Editing):
             state = opening.with_default_labels(cloud, state, notes)
         if settings is not None:
             state = _configured(state, settings)
+        if taught and not own_labels:
+            state = _with_prediction(state)
         if model is not None and not state.document.done:
             state = replace(state, stale=True)
         session = cls(Method(cloud, Path(model or resources.MODEL), device), state, work, shared)
@@ -160,8 +164,10 @@ class Session(Editing):
             self._edit("Change units or up axis", State(document, self.state.labels, stale=True))
 
     def use_model(self, model: str | Path) -> None:
-        """Use another model from the next click or `recompute` on."""
+        """Use another model from the next click or `recompute` on. A trained one labels a blank scan at once."""
         self._method = Method(self.method.cloud, Path(model), self.method.device)
+        if taught_classes(Path(model)):
+            self._edit("Predict", _with_prediction(self.state))
 
     def reuse(self, prepared: Method) -> None:
         """Take over an analysis that was made ahead of time, if it is of these very points."""
@@ -237,6 +243,13 @@ class _LazyResult(Result):
     @cached_property
     def normal(self) -> np.ndarray:
         return self._method.analyse().normal
+
+
+def _with_prediction(state: State) -> State:
+    """A scan without labels starts from the model's guess."""
+    if state.document.done or class_changes.used_classes(state):
+        return state
+    return _configured(state, replace(settings_of(state.document), guess=True))
 
 
 def _configured(state: State, settings: Settings) -> State:

@@ -14,6 +14,10 @@ from annotator.session.scores import Truth
 _PREFIX = "scalar_"
 
 
+class OtherClasses(CorepaintError):
+    """A scan's labels belong to another class list than the one in use."""
+
+
 def field_named(scan: Scan, name: str) -> str | None:
     """The scan's own spelling of a field's name. Letter case and CloudCompare's prefix do not count."""
     if name in scan.fields:
@@ -60,7 +64,7 @@ def loaded(scan: Scan, old: Document, semantic: str, instance: str | None, confi
     given = id_column(scan, semantic)
     if unknown := unknown_ids(given, old.classes):
         listed = ", ".join(map(str, unknown[:8]))
-        raise CorepaintError(
+        raise OtherClasses(
             f"{scan.path}: the field {semantic!r} holds unknown class ids ({listed}); use its class list"
         )
     document = Document.blank(len(scan), old.classes, old.units, old.up)

@@ -28,7 +28,12 @@ CLICK_REACH = 0.3
 
 
 def first_state(
-    scan: Scan, work: WorkFile | None, shared: SharedClasses | None, units: str | None, up: str | None
+    scan: Scan,
+    work: WorkFile | None,
+    shared: SharedClasses | None,
+    units: str | None,
+    up: str | None,
+    taught: ClassList | None,
 ) -> tuple[Cloud, State, bool]:
     """The saved work if there is any, else a blank state; and whether it is the saved work.
 
@@ -46,7 +51,7 @@ def first_state(
     units, up, restored = cloud.frame.units, cloud.frame.up, state is not None
     if state is None:
         classes = shared.classes if shared else summary.classes if summary else scan.classes
-        classes = classes or read_classes(DEFAULT_CLASSES)
+        classes = classes or taught or read_classes(DEFAULT_CLASSES)
         state = State(Document.blank(len(scan), classes, units, up), Labels.blank(len(scan)), stale=True)
     elif (units, up) != (state.document.units, state.document.up):
         state = State(replace(state.document, units=units, up=up), state.labels, stale=True)

@@ -33,17 +33,20 @@ class Truth:
     def compare(self, labels: Labels, classes: ClassList) -> Comparison:
         """Points whose true class is not in `classes` are not scored."""
         semantic = self.semantic * np.isin(self.semantic, [entry.id for entry in classes])
-        scores = {"mIoU": metrics.mean_iou(semantic, labels.semantic)}
+        things = [entry.id for entry in classes if entry.has_instances]
+        tally, shown = metrics.Tally((entry.id for entry in classes), things), ["mIoU"]
+        tally.add_classes(semantic, labels.semantic)
         verdict = np.where(semantic == labels.semantic, Verdict.RIGHT, Verdict.WRONG_CLASS) * (semantic > 0)
         if self.instance is not None:
-            things = [entry.id for entry in classes if entry.has_instances]
             truth = metrics.Objects.of(semantic, self.instance, things)
             guess = metrics.Objects.of(labels.semantic, labels.instance, things)
-            scores |= metrics.average_precision(truth, guess, labels.confidence)
+            tally.add_objects((semantic, self.instance), (labels.semantic, labels.instance), labels.confidence)
+            shown += ["AP", "AP50", "AP25"]
             # A point is in the right object if that and its true object are each other's best match.
             shared = metrics.shared_points(truth, guess)
             shared[0], shared[:, 0] = 0, 0
             mutual = (shared.argmax(axis=0)[truth.index] == guess.index) & (guess.index > 0)
             mutual &= shared.argmax(axis=1)[guess.index] == truth.index
             verdict[(verdict == Verdict.RIGHT) & (truth.index > 0) & ~mutual] = Verdict.WRONG_OBJECT
-        return Comparison({name: 100 * value for name, value in scores.items()}, verdict.astype(np.uint8))
+        means = tally.means()
+        return Comparison({name: 100 * means[name] for name in shown}, verdict.astype(np.uint8))

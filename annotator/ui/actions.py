@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import resources
 from annotator.io.class_lists import PRESETS
+from annotator.io.work_places import is_example
 from annotator.session import Session
 from annotator.ui import class_forms, commands, help, navigation, scan_forms, tools
 from annotator.ui.canvas import resize_brush
@@ -137,12 +138,19 @@ def _file(window: "Window") -> Menu:
             "Load ground truth from a file…",
             partial(scan_forms.load_truth_file, window, bench, window.files),
         ),
+        Command(
+            "learn",
+            "Learn from my scans…",
+            window.learning.ask,
+            icon="school-outline",
+            when=lambda: not is_example(bench.session.scan.path),
+        ),
         Command("model", "Use another model…", partial(scan_forms.choose_model, window, bench, library)),
         Command(
             "bundled_model",
             "Use the bundled model",
-            partial(scan_forms.use_model, bench, library, None),
-            when=lambda: library.launch.model,
+            partial(scan_forms.use_model, bench, library, resources.MODEL),
+            when=lambda: bench.session.method.model != resources.MODEL,
         ),
         Command("scan_frame", "Units and up axis…", partial(scan_forms.change_frame, window, bench), icon="axis-arrow"),
         None,

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 
 from annotator.io import SCAN_SUFFIXES, find_scans
 from annotator.io.work_format import WorkError
-from annotator.io.work_places import ScanLock, find_work, is_example
+from annotator.io.work_places import ScanLock, find_work, folder_model, is_example
 from annotator.model.classes import ClassList
 from annotator.model.errors import CorepaintError
 from annotator.model.frame import FrameError
@@ -23,6 +23,7 @@ from annotator.ui.autosave import Autosave
 from annotator.ui.workbench import Notice, Workbench
 from annotator.ui.worker import Job, Worker, in_words
 from annotator.view.stage import Stage
+from ml.card import CARD
 from ml.inputs import Progress
 
 _MOST_RECENT = 10
@@ -44,10 +45,24 @@ class Launch:
 
     def open(self, path: Path, fresh: bool = False) -> Session:
         """Saved labels stay as they are until the next edit, whichever model is in use."""
-        session = Session.open(path, self.classes, device=self.device, units=self.units, up=self.up, fresh=fresh)
-        if self.model:
-            session.use_model(self.model)
+        model, is_new = self.model_for(path), fresh or not find_work(path)
+        session = Session.open(
+            path,
+            self.classes,
+            model=model if is_new else None,
+            device=self.device,
+            fresh=fresh,
+            units=self.units,
+            up=self.up,
+        )
+        if model and not is_new:
+            session.use_model(model)
         return session
+
+    def model_for(self, scan: Path) -> Path | None:
+        """The chosen model, else the one learnt from the scan's folder."""
+        learnt = folder_model(scan.parent)
+        return self.model or (learnt if (learnt / CARD).is_file() else None)
 
 
 class Library(QObject):
@@ -131,6 +146,11 @@ class Library(QObject):
                 lock.release()
         self._lock = self._next_lock = None
 
+    def change_model(self, model: Path | None) -> None:
+        """For the scans that are opened from now on."""
+        self.launch, self._prepared = replace(self.launch, model=model), None
+        self._prepare_next()
+
     def abandon_opening(self) -> None:
         self._files.cancel("open")
         if self._next_lock:
@@ -139,7 +159,7 @@ class Library(QObject):
 
     def _open(self, path: Path) -> None:
         self.abandon_opening()
-        if path.is_dir():
+        if path.is_dir() and path not in self.queue:
             survey = partial(_survey, path, self.launch)
             self._files.submit(Job("open", f"Reading {path.name}", survey, self._show_queue, self._refuse))
         elif path in self.queue:

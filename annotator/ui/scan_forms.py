@@ -1,6 +1,5 @@
 """Forms about the open scan: its frame, labels and ground truth in its fields, and the model."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QWidget
@@ -76,11 +75,13 @@ def choose_model(parent: QWidget, bench: Workbench, library: Library) -> None:
         use_model(bench, library, Path(name))
 
 
-def use_model(bench: Workbench, library: Library, model: Path | None) -> None:
-    """For this scan and those opened after it. None is the bundled model."""
-    library.launch = replace(library.launch, model=model)
-    bench.session.use_model(model or resources.MODEL)
-    bench.edit(Session.recompute)
+def use_model(bench: Workbench, library: Library, model: Path | None, recompute: bool = True) -> None:
+    """For this scan and those opened after it. None is the folder's own model, else the bundled one."""
+    library.change_model(model)
+    chosen = library.launch.model_for(bench.session.scan.path) or resources.MODEL
+    bench.edit(lambda session: session.use_model(chosen))
+    if recompute:
+        bench.edit(Session.recompute)
 
 
 def _field_choices(parent: QWidget, scan: Scan, *titles: str) -> dict[str, Choice]:

@@ -15,6 +15,7 @@ from annotator.ui.bars import Notices, ReviewBar, StatusBar
 from annotator.ui.canvas import Canvas
 from annotator.ui.computing import Computing
 from annotator.ui.exporting import Exporting
+from annotator.ui.learning import Learning
 from annotator.ui.library import Launch, Library
 from annotator.ui.menus import Controls
 from annotator.ui.panels.classes import ClassPanel
@@ -52,6 +53,7 @@ class Window(QMainWindow):
         self.review = Review(bench, self.computing)
         self.library = Library(self, bench, self.autosave, self.files, self.worker, self.settings, launch or Launch())
         self.exporting = Exporting(self, bench, self.library, self.worker, self.settings)
+        self.learning = Learning(self, bench, self.library, self.autosave)
         self.menus = actions.menus(self)
         self.controls = Controls(self, bench, self.menus)
 
@@ -122,6 +124,7 @@ class Window(QMainWindow):
             self.settings.setValue(f"look/{name}", getattr(self.bench.look, name))
         self.settings.sync()
         self.bench.blockSignals(True)
+        self.learning.stop()
         self.files.stop()
         self.worker.stop()
         self.library.close()

@@ -1,18 +1,39 @@
 import numpy as np
 import pytest
 
-from ml.metrics import Objects, average_precision, mean_iou
+from ml.metrics import Tally
+
+
+def tally_of(*scans, things=(1,)):
+    """A scan is its truth, its guess and their confidences. Labellings are lists of (instance, points) of class 1."""
+    tally = Tally([1], things)
+    for truth, guess, confidence in scans:
+        truth, guess = (np.repeat(*zip(*runs, strict=True)) for runs in (truth, guess))
+        label = np.ones_like(truth)
+        tally.add_classes(label, label)
+        tally.add_objects((label, truth), (label, guess), label if confidence is None else np.array(confidence)[guess])
+    return tally.means()
 
 
 def precision(truth, guess, confidence=None):
-    """Each argument is a list of (value, points); every object is of class 1."""
-    truth, guess = (np.repeat(*zip(*runs, strict=True)) for runs in (truth, guess))
-    confidence = np.ones(len(guess)) if confidence is None else np.array(confidence)[guess]
-    return average_precision(*(Objects.of(np.ones_like(ids), ids, [1]) for ids in (truth, guess)), confidence)
+    return {name: value for name, value in tally_of((truth, guess, confidence)).items() if name.startswith("AP")}
 
 
 def test_mean_iou_ignores_unscored_points_and_absent_classes():
-    assert mean_iou(np.array([1, 1, 2, 2, 0]), np.array([1, 2, 2, 9, 1])) == pytest.approx((1 / 2 + 1 / 3) / 2)
+    tally = Tally([1, 2, 9], [])
+    tally.add_classes(np.array([1, 1, 2, 2, 0]), np.array([1, 2, 2, 9, 1]))
+    assert tally.means()["mIoU"] == pytest.approx((1 / 2 + 1 / 3) / 2)
+
+
+def test_predictions_are_ranked_across_scans():
+    right, wrong = ([(1, 200)], [(1, 200)], [0, 0.5]), ([(1, 600)], [(1, 200), (0, 400)], [0, 0.9])
+    assert tally_of(right, wrong)["AP50"] == pytest.approx(0.5 * 0.25)
+
+
+def test_precision_and_recall_count_half_an_overlap_and_whole_surfaces():
+    figures = tally_of(([(1, 4), (2, 9)], [(1, 2), (2, 3), (3, 4), (4, 4)], None))
+    assert (figures["mPrec"], figures["mRec"]) == (1 / 4, 1 / 2)
+    assert tally_of(([(0, 9)], [(0, 9)], None), things=())["mRec"] == 1
 
 
 def test_an_overlap_counts_only_strictly_above_a_threshold():

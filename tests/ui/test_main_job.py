@@ -177,7 +177,7 @@ def test_settings_change_live_and_one_drag_is_one_step(editor):
     editor.press("Ctrl+Z")
     assert editor.session.settings.radius == radius and not editor.session.history.undo_name
     was = editor.session.settings.projection
-    editor.drag_on(editor.window.method.projection, [QPoint(6, 8)])
+    editor.drag_on(editor.window.method.switches["projection"], [QPoint(6, 8)])
     assert editor.session.settings.projection != was
 
 

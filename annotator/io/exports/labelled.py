@@ -7,9 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
-from annotator.io.class_lists import PRESETS, read_classes
+from annotator.io.class_lists import preset_of, scored_classes
 from annotator.io.formats.fields import GREY, find_names, stack
-from annotator.model.classes import ClassList, LabelClass, name_key
+from annotator.model.classes import ClassList, LabelClass
 from annotator.model.errors import CorepaintError
 from annotator.model.frame import Frame, usable
 from annotator.model.result import Result
@@ -68,18 +68,11 @@ class Labelled:
 
     @cached_property
     def preset(self) -> str | None:
-        """The preset that has the same ids and names as the class list."""
-
-        def entries(classes: ClassList) -> set[tuple[int, str, bool]]:
-            return {(entry.id, name_key(entry.name), entry.has_instances) for entry in classes}
-
-        return next((name for name in PRESETS if entries(read_classes(name)) == entries(self.classes)), None)
+        return preset_of(self.classes)
 
     @cached_property
     def trained_classes(self) -> list[LabelClass]:
-        """By id, and without ScanNet's `other`, which its trainers ignore."""
-        ordered = sorted(self.classes, key=lambda entry: entry.id)
-        return ordered[:-1] if self.preset == "scannet" else ordered
+        return scored_classes(self.classes)
 
     @cached_property
     def file_names(self) -> dict[int, str]:

@@ -10,6 +10,12 @@ from annotator.ui.widgets import Choice, Slider, button, label, row_of
 from annotator.ui.workbench import Workbench
 from ml.inputs import Settings
 
+_SWITCHES = {
+    "projection": ("Bird's-eye projection", "Group core points as seen from above"),
+    "join": ("Join fragments", "Let the model join clusters that are parts of one object"),
+    "guess": ("Start from the model's guess", "The model labels what it recognises, and your clicks correct it"),
+}
+
 
 def _centimetres(metres: float) -> str:
     return f"{100 * metres:.3g} cm"
@@ -30,8 +36,10 @@ class MethodPanel(QWidget):
         for name, slider in self.sliders.items():
             slider.moved.connect(partial(self._slide, name))
             slider.bar.sliderReleased.connect(partial(setattr, self, "_dragging", False))
-        self.projection = QCheckBox("Bird's-eye projection")
-        self.projection.clicked.connect(lambda on: self._change(projection=on))
+        self.switches = {name: QCheckBox(title) for name, (title, _) in _SWITCHES.items()}
+        for name, switch in self.switches.items():
+            switch.setToolTip(_SWITCHES[name][1])
+            switch.clicked.connect(partial(self._switch, name))
         self.device = label(style="faint")
         form = QFormLayout(self)
         form.setContentsMargins(8, 4, 12, 8)
@@ -44,20 +52,28 @@ class MethodPanel(QWidget):
             ("Epsilon", self.sliders["epsilon"], "How far a core's influence on boundary points reaches"),
             ("Radius", self.sliders["radius"], "Points nearer than this are grouped"),
             ("Core threshold", self.sliders["core_threshold"], "The least objectness of a core point"),
-            ("", self.projection, "Group core points as seen from above"),
         ):
             widget.setToolTip(tip)
             form.addRow(title, widget)
-        form.addRow(row_of(self.device, None, button("Defaults", lambda: self._change(**asdict(Settings())))))
+        for switch in self.switches.values():
+            form.addRow("", switch)
+        form.addRow(row_of(self.device, None, button("Defaults", self._reset)))
         bench.changed.connect(self._show)
 
     def _show(self) -> None:
         settings, features = self._bench.session.settings, self._bench.session.method.features
         self.method.show_value(settings.method)
-        self.projection.setChecked(settings.projection)
+        for name, switch in self.switches.items():
+            switch.setChecked(getattr(settings, name))
         for name, slider in self.sliders.items():
             slider.show_value(getattr(settings, name))
         self.device.setText(f"Runs on: {features.device.upper()}" if features else "")
+
+    def _switch(self, name: str) -> None:
+        self._change(**{name: self.switches[name].isChecked()})
+
+    def _reset(self) -> None:
+        self._change(**asdict(Settings(guess=self._bench.session.settings.guess)))
 
     def _slide(self, name: str, value: float) -> None:
         amend, self._dragging = self._dragging, self.sliders[name].bar.isSliderDown()
