@@ -84,6 +84,11 @@ class Features:
     def __init__(self, cloud: Cloud, survey: "Survey") -> None:
         self._cloud, self._survey, self.device = cloud, survey, survey.device
 
+    def prepare(self) -> None:
+        """Make them all now, so that a window's thread never has to."""
+        for name in ("normal", "supervoxel", "offset"):
+            getattr(self, name)
+
     @cached_property
     def supervoxel(self) -> np.ndarray:
         return self._cloud.scatter(self._survey.supervoxel, np.int32, rest=-1)

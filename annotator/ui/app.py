@@ -7,9 +7,10 @@ import sys
 from pathlib import Path
 from types import TracebackType
 
-from PySide6.QtCore import QMessageLogContext, QtMsgType, qInstallMessageHandler
+from PySide6.QtCore import QCoreApplication, QMessageLogContext, QtMsgType, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication
 
+from annotator.model.errors import CorepaintError
 from annotator.ui import dialogs
 from annotator.ui.library import Launch
 from annotator.ui.window import Window
@@ -29,6 +30,14 @@ _UNSEEN_PLATFORMS = ("offscreen", "minimal")
 
 
 def run(path: Path, launch: Launch) -> int:
+    app, window = open_window(path, launch)
+    code = app.exec()
+    if not window.wait(2):
+        os._exit(code)  # The work is saved; what still runs is an import or a step that cannot be interrupted.
+    return code
+
+
+def open_window(path: Path, launch: Launch) -> tuple[QCoreApplication, Window]:
     qInstallMessageHandler(_explain_fatal)
     app = QApplication.instance() or QApplication(sys.argv[:1])
     qInstallMessageHandler(None)
@@ -36,10 +45,9 @@ def run(path: Path, launch: Launch) -> int:
     QApplication.setStyle("Fusion")
     unseen = QApplication.platformName() in _UNSEEN_PLATFORMS
     if unseen or opengl_renderer() is None:
-        print(f"corepaint: {NO_OPENGL}", file=sys.stderr)
         if not unseen:
             dialogs.tell(None, "Corepaint cannot draw here", f"{NO_OPENGL[0].upper()}{NO_OPENGL[1:]}.").exec()
-        return 1
+        raise CorepaintError(NO_OPENGL)
     window = Window(launch)
 
     def explain(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
@@ -51,10 +59,7 @@ def run(path: Path, launch: Launch) -> int:
     gc.freeze()  # Collections then skip all that start-up made, and so stay short.
     window.show()
     window.library.open(path)
-    code = app.exec()
-    if not window.wait(2):
-        os._exit(code)  # The work is saved; what still runs is an import or a step that cannot be interrupted.
-    return code
+    return app, window
 
 
 def _explain_fatal(kind: QtMsgType, context: QMessageLogContext, text: str) -> None:

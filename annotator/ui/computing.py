@@ -114,7 +114,7 @@ class Computing(QObject):
 def _analyse(method: Method, progress: Progress) -> None:
     progress(0.0, "Loading the model")
     import_method()
-    method.analyse(progress)
+    method.analyse(progress).prepare()
 
 
 def _predict(method: Method, work: WorkFile, state: State, progress: Progress) -> Labels:

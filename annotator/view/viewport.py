@@ -65,7 +65,7 @@ class Viewport(QWidget):
         self._rows = np.zeros(0, np.intp)
         self._filled: set[str] = set()
         self._range = (0.1, 100.0)
-        self._drawn = False
+        self.is_drawn = False
         self._sight: Sight | None = None
         self._observer = self._renderer.AddObserver("EndEvent", self._on_drawn)
         self._rest = QTimer(self, singleShot=True, interval=_REST_MS)
@@ -112,7 +112,7 @@ class Viewport(QWidget):
         if self._sight is None and self.picture is not None:
             window = self._plotter.GetRenderWindow()
             window.MakeCurrent()
-            if not self._drawn:
+            if not self.is_drawn:
                 window.Render()
             (width, height), buffer = window.GetSize(), vtkFloatArray()
             window.GetZbufferData(0, 0, width - 1, height - 1, buffer)
@@ -136,10 +136,10 @@ class Viewport(QWidget):
         self.look_from(self.camera, moving=self.picture is not None)
 
     def _on_drawn(self, *_: object) -> None:
-        self._drawn = True
+        self.is_drawn = True
 
     def _redraw(self) -> None:
-        self._drawn, self._sight = False, None
+        self.is_drawn, self._sight = False, None
         if self.picture is not None:
             self._aim(self.picture)
             self._choose_layer(self.picture)

@@ -1,6 +1,6 @@
 """How near each supervoxel is to each class's clicks, along the surface."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array
@@ -23,6 +23,8 @@ class Paths:
     """(S, D) a space in which parts of one object, and then look-alikes, lie close."""
     averages: tuple[csr_array, csr_array]
     """Sparse (S, S) means over the neighbours of the same object, and over all that touch."""
+    recent: dict[bytes, tuple[np.ndarray, np.ndarray, np.ndarray]] = field(default_factory=dict)
+    """What was last found for each class's clicks. A new click changes one class."""
 
 
 def find_paths(scene: Scene, affinity: np.ndarray) -> Paths:
@@ -60,18 +62,24 @@ def nearness(paths: Paths, seeded: np.ndarray) -> tuple[np.ndarray, np.ndarray, 
 
     The first holds the one at the end of the cheapest path, the second the most alike. Every class has a click.
     """
-    distances = np.empty((*seeded.shape, 3))
-    reached, alike = np.empty(seeded.shape, np.int64), np.empty(seeded.shape, np.int64)
-    for c, column in enumerate(seeded.T):
-        seeds = np.flatnonzero(column)
-        examples = paths.likeness[seeds]
-        alike[:, c] = seeds[(paths.likeness @ examples.T - (examples**2).sum(axis=1) / 2).argmax(axis=1)]
-        distances[:, c, 0], _, source = dijkstra(
-            paths.costs[0], indices=seeds, min_only=True, return_predecessors=True, limit=30
-        )
-        distances[:, c, 1] = dijkstra(paths.costs[1], indices=seeds, min_only=True, limit=12)
-        reached[:, c] = np.where(source >= 0, source, alike[:, c])
-    distances[:, :, 2] = (6 - np.log(paths.diffusion.solve(seeded.astype(np.float64)).clip(1e-12))).clip(0) / 2
-    distances = np.minimum(distances, [30, 12, 20])
+    keys = [np.flatnonzero(column).tobytes() for column in seeded.T]
+    found = {key: paths.recent.get(key) or _from_seeds(paths, np.frombuffer(key, np.intp)) for key in keys}
+    paths.recent.clear()
+    paths.recent.update(found)
+    distances, reached, alike = (np.stack(part, axis=1) for part in zip(*map(found.__getitem__, keys), strict=True))
     margin = distances - distances.min(axis=1, keepdims=True)
     return (np.log(np.dstack([distances + 0.2, margin + 0.2])) * 0.8).astype(np.float32), reached, alike
+
+
+def _from_seeds(paths: Paths, seeds: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    examples, heat = paths.likeness[seeds], np.zeros(len(paths.likeness))
+    alike = seeds[(paths.likeness @ examples.T - (examples**2).sum(axis=1) / 2).argmax(axis=1)]
+    cost, _, source = dijkstra(paths.costs[0], indices=seeds, min_only=True, return_predecessors=True, limit=30)
+    change = dijkstra(paths.costs[1], indices=seeds, min_only=True, limit=12)
+    heat[seeds] = 1
+    cold = (6 - np.log(paths.diffusion.solve(heat).clip(1e-12))).clip(0) / 2
+    return (
+        np.minimum(np.c_[cost, change, cold], [30, 12, 20]).astype(np.float32),
+        np.where(source >= 0, source, alike),
+        alike,
+    )

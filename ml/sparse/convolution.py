@@ -9,6 +9,8 @@ from torch import Tensor
 
 from ml.sparse.lattice import pyramid
 
+_HAS_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability().startswith("AVX")
+
 
 class TorchLattice:
     """The default `ml.sparse.backends.Lattice`. It computes in the type of the features."""
@@ -28,6 +30,13 @@ class TorchLattice:
         return _Take.apply((features @ weight.to(features.dtype)).view(len(features) * 8, -1), self._levels[level].slot)
 
 
+def _product(a: Tensor, b: Tensor) -> Tensor:
+    """In float32, oneDNN is twice as fast as torch's usual BLAS on AMD processors."""
+    if _HAS_ONEDNN and a.is_cpu and a.dtype == torch.float32:
+        return torch.ops.mkldnn._linear_pointwise(a.contiguous(), b.T, None, "none", [], "")
+    return a @ b
+
+
 def _windows(features: Tensor, neighbours: Tensor) -> Iterator[tuple[slice, Tensor]]:
     """Each voxel's 27 neighbours' features in one row, in chunks small enough to stay in a CPU's cache."""
     padded = torch.cat([features, features.new_zeros(1, features.shape[1])])
@@ -44,7 +53,7 @@ class _Submanifold(torch.autograd.Function):
         ctx.save_for_backward(features, weight, neighbours)
         output = features.new_empty(len(features), weight.shape[1])
         for rows, window in _windows(features, neighbours):
-            torch.mm(window, weight, out=output[rows])
+            output[rows] = _product(window, weight)
         return output
 
     @staticmethod
@@ -56,8 +65,8 @@ class _Submanifold(torch.autograd.Function):
         by_feature = torch.empty_like(features)
         by_weight = features.new_zeros(width, len(mirrored), dtype=torch.promote_types(features.dtype, torch.float32))
         for rows, window in _windows(gradients[0], neighbours):
-            torch.mm(window, mirrored, out=by_feature[rows])
-            by_weight += features[rows].T @ window
+            by_feature[rows] = _product(window, mirrored)
+            by_weight += _product(features[rows].T, window)
         return (
             by_feature,
             by_weight.view(width, 27, -1).transpose(0, 1).flip(0).reshape(weight.shape).to(weight.dtype),

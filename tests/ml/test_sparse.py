@@ -53,10 +53,12 @@ def random(*shape):
     ).requires_grad_()
 
 
-def assert_same(found, wanted, inputs):
-    torch.testing.assert_close(found, wanted)
+def assert_same(found, wanted, inputs, **tolerance):
+    torch.testing.assert_close(found, wanted, **tolerance)
     pull = random(*found.shape).detach()
-    torch.testing.assert_close(torch.autograd.grad(found, inputs, pull), torch.autograd.grad(wanted, inputs, pull))
+    torch.testing.assert_close(
+        torch.autograd.grad(found, inputs, pull), torch.autograd.grad(wanted, inputs, pull), **tolerance
+    )
 
 
 class DenseLattice:
@@ -79,6 +81,12 @@ def test_each_convolution(coordinates, name, rows, columns):
     inputs = random(count, 20), random(rows * 20, columns * 5)  # wide enough to be gathered in several chunks
     lattices = lattice_of(coordinates, 2, "cpu"), DenseLattice(coordinates)
     assert_same(*(getattr(lattice, name)(*inputs, 0) for lattice in lattices), inputs)
+
+
+def test_single_precision_agrees_with_double(coordinates):
+    inputs, lattice = (random(len(coordinates), 20), random(27 * 20, 5)), lattice_of(coordinates, 1, "cpu")
+    found = lattice.submanifold(*(tensor.float() for tensor in inputs), 0).double()
+    assert_same(found, dense_submanifold(*inputs, coordinates), inputs, atol=1e-3, rtol=1e-4)
 
 
 def compare_unets(coordinates, lattice, other):
