@@ -5,18 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from ml.backbone import to_voxels
 from ml.geometry.grid import distinct_points, group_mean, number
 from ml.geometry.level import upright
-from ml.geometry.regions import describe
-from ml.geometry.supervoxels import supervoxels
 from ml.geometry.surface import Surface, thin
 from ml.inputs import Progress, silent
 from ml.model import Model
 from ml.propagation.borders import Cells
 from ml.propagation.encoder import Encoding
 from ml.propagation.paths import Paths, find_paths
-from ml.propagation.scene import Scene, pool
+from ml.propagation.scene import Scene
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,14 +67,11 @@ def analyse_surface(
     progress: Progress = silent,
     dtype: torch.dtype = torch.float32,
 ) -> Analysis:
-    progress(0.3, "Finding supervoxels")
-    region = supervoxels(surface)
-    regions = describe(surface, region)
-    progress(0.5, "Predicting offsets and objectness")
-    voxels = to_voxels(surface, model.architecture)
-    outputs = model.look(voxels, dtype)
-    progress(0.9, "Linking supervoxels")
-    scene = pool(regions, region, voxels.of_cell, outputs)
+    progress(0.3, "Predicting offsets and objectness")
+    view = model.view(surface, dtype)
+    progress(0.7, "Refining the supervoxels")
+    view = model.refiner.refine(view)
+    region, voxels, outputs, scene = view.region, view.voxels, view.outputs, view.scene
     encoding = model.encoder(scene)
     patch, first = number(voxels.of_cell.astype(np.int64) << 32 | region)
     of_point, voxel = patch[cell], voxels.of_cell[first]

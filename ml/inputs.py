@@ -57,7 +57,7 @@ class Settings:
     """Points nearer than this are grouped (Algorithm 1), in metres."""
     core_threshold: int = 2
     """The least objectness, 0 to 4, of a core point."""
-    projection: bool = False
+    projection: bool = True
     """Group core points as seen from above."""
     join: bool = True
     """Let the model join AOIA's clusters where they are parts of one object."""

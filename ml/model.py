@@ -11,12 +11,16 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 from torch import nn
 
-from ml.backbone import Architecture, Backbone, ObjectnessNetwork, Outputs, Voxels
+from ml.backbone import Architecture, Backbone, ObjectnessNetwork, Outputs, Voxels, to_voxels
 from ml.card import CARD, VERSION, WEIGHTS, damaged, read_card
+from ml.geometry.supervoxels import supervoxels
+from ml.geometry.surface import Surface
 from ml.inputs import MethodError
 from ml.instances.judge import Judge
 from ml.propagation.encoder import Encoder
+from ml.propagation.refiner import Refiner
 from ml.propagation.spreader import Spreader
+from ml.propagation.view import View
 
 _log = logging.getLogger(__name__)
 
@@ -26,6 +30,7 @@ class Model(nn.Module):
         super().__init__()
         self.architecture = architecture
         self.backbone, self.encoder, self.spreader, self.judge = Backbone(architecture), Encoder(), Spreader(), Judge()
+        self.refiner = Refiner()
         self.objectness = ObjectnessNetwork(architecture) if architecture.separate_objectness else None
 
     def graph_networks(self) -> nn.Module:
@@ -37,8 +42,13 @@ class Model(nn.Module):
             network.to(device).backend = backend
         return self
 
+    def view(self, surface: Surface, dtype: torch.dtype = torch.float32) -> View:
+        """With borders that are not yet refined."""
+        voxels = to_voxels(surface, self.architecture)
+        return View(surface, supervoxels(surface), voxels, self._look(voxels, dtype))
+
     @torch.no_grad()
-    def look(self, voxels: Voxels, dtype: torch.dtype = torch.float32) -> Outputs:
+    def _look(self, voxels: Voxels, dtype: torch.dtype = torch.float32) -> Outputs:
         """The U-Nets' outputs, on the CPU. They move there for good if the GPU's memory runs out."""
         try:
             outputs = self.backbone(voxels.coordinates, voxels.features, dtype)
@@ -48,7 +58,7 @@ class Model(nn.Module):
             if self.backbone.device.type == "cpu":
                 raise
             _log.warning("The GPU ran out of memory, so the CPU takes over.")
-            return self.place(torch.device("cpu"), self.backbone.backend).look(voxels)
+            return self.place(torch.device("cpu"), self.backbone.backend)._look(voxels)
         return Outputs(*(tensor.cpu() for tensor in outputs))
 
 

@@ -91,20 +91,19 @@ class Survey:
             found = self._memory[name] = key, compute()
         return found[1]
 
-    def revisions(self, name: Hashable, *arrays: np.ndarray) -> list[object]:
-        """A token for each tile, which stays the same for as long as its rows of `arrays` do."""
-        before, tokens = self._memory.get(name, (None, None))
-        if before is None:
-            tokens = [object() for _ in self.tiles]
-        else:
-            changed = np.logical_or.reduce([old != new for old, new in zip(before, arrays, strict=True)])
-            rows = np.flatnonzero(changed)
-            touched = (
-                (tile.find(rows) >= 0).any() if 200 * len(rows) < self.count else changed.take(tile.rows).any()
-                for tile in self.tiles
-            )
-            tokens = [object() if is_new else token for is_new, token in zip(touched, tokens, strict=True)]
-        self._memory[name] = [array.copy() if array.flags.writeable else array for array in arrays], tokens
+    def revisions(self, name: str, array: np.ndarray, owned: bool = False) -> list[object]:
+        """A token for each tile, which stays the same for as long as its rows of `array`, or its `owned` ones, do."""
+        before, tokens = self._memory.get(name, (None, [None] * len(self.tiles)))
+        changed = None if before is None else before != array
+
+        def is_changed(tile: Tile) -> bool:
+            if changed is None:
+                return True
+            within_span = changed[tile.rows[0] : tile.rows[-1] + 1].any()
+            return bool(within_span and (changed[tile.rows] & (tile.owned | (not owned))).any())
+
+        tokens = [object() if is_changed(tile) else token for tile, token in zip(self.tiles, tokens, strict=True)]
+        self._memory[name] = array.copy() if array.flags.writeable else array, tokens
         return tokens
 
     def _each(self, part: Callable[[Analysis], np.ndarray]) -> np.ndarray:

@@ -52,7 +52,7 @@ def _strongest(
 def _exponents(
     core: np.ndarray, start: int, size: int, point: np.ndarray, sharpness: np.float32, out: np.ndarray
 ) -> np.float32:
-    """Fill `out`, and return its least. Non-negative floats sort like their bits, which the CPU compares many at once."""
+    """Fill `out`, and return its least. Non-negative floats sort like their bits, which compare many at once."""
     xs, ys, zs, (x, y, z) = core[0, start:], core[1, start:], core[2, start:], point
     for i in range(size):
         out[i] = sharpness * ((xs[i] - x) ** 2 + (ys[i] - y) ** 2 + (zs[i] - z) ** 2)
@@ -65,7 +65,7 @@ def _exponents(
 
 @njit(cache=True, nogil=True, fastmath=True)
 def _sum_of_decays(exponent: np.ndarray, least: np.float32) -> np.float32:
-    """Of exp(least - exponent), as a short series squared five times, since a call of exp takes one number at a time."""
+    """Of exp(least - exponent), as a short series squared five times, since exp takes one number at a time."""
     total, one = np.float32(0), np.float32(1)
     for i in range(len(exponent)):
         x = min(exponent[i] - least, np.float32(32)) / np.float32(32)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from numba import njit
 
 from ml.analysis import Analysis
 from ml.geometry.grid import group_mean
@@ -71,20 +72,20 @@ def split_survey(
     if len(survey.tiles) == 1:
         progress(0.5, "Splitting objects")
         found = find_objects(survey.analyses[0], label, trust, clicks, classes, settings)
-        confidence = np.where(found.row >= 0, found.confidence[found.instance].take(found.row), trust)
-        return found.instance.take(found.row), confidence, found.core.take(found.row)
+        return *_by_point(found.row, found.instance, found.confidence[found.instance], trust), found.core.take(
+            found.row
+        )
 
     def in_tile(i: int, local: Clicks) -> _Parts:
-        objects = find_objects(
-            survey.analyses[i], survey.part(label, i), survey.part(trust, i), local, classes, settings
-        )
+        own_trust = np.where(survey.tiles[i].owned, survey.part(trust, i), 1)  # so a neighbour's doubts cost no work
+        objects = find_objects(survey.analyses[i], survey.part(label, i), own_trust, local, classes, settings)
         instance, count = objects.instance.take(objects.row), len(objects.confidence)
         size = np.bincount(instance[survey.tiles[i].owned], minlength=count) * (np.arange(count) > 0)
         return _Parts(objects, size, 2 * size < np.bincount(instance, minlength=count))
 
-    parts, revisions = [], survey.revisions("split", label, trust)
-    for i, revision in enumerate(revisions):
-        progress(0.5 + 0.5 * i / len(revisions), "Splitting objects")
+    parts, revisions = [], (survey.revisions("labels", label), survey.revisions("trusts", trust, owned=True))
+    for i, revision in enumerate(zip(*revisions, strict=True)):
+        progress(0.5 + 0.5 * i / len(survey.tiles), "Splitting objects")
         local = survey.clicks_in(clicks, i)
         key = revision, local.key, settings, [(c.id, c.name, c.has_instances) for c in classes]
         parts.append(survey.remember(("objects", i), key, partial(in_tile, i, local)))
@@ -123,4 +124,15 @@ def _stitched(survey: Survey, parts: list[_Parts], trust: np.ndarray) -> tuple[n
         size[i, : len(part.size)], confidence[i, : len(part.size)] = part.size, part.objects.confidence
     whole, sureness = joined(np.concatenate([np.zeros((0, 2), int), *pairs]), size.ravel(), confidence.ravel())
     part_id, core = (survey.reassemble((name, span), parts, partial(numbered, name)) for name in ("instance", "core"))
-    return whole.take(part_id), np.where(part_id > 0, sureness.take(part_id), trust), core
+    return *_by_point(part_id, whole, sureness, trust), core
+
+
+@njit(cache=True, nogil=True)
+def _by_point(
+    part: np.ndarray, whole: np.ndarray, sureness: np.ndarray, trust: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each point's object, and the confidence of that, or else the `trust` in its class."""
+    instance, confidence = np.empty(len(part), np.int32), np.empty(len(part), np.float32)
+    for i, p in enumerate(part):
+        instance[i], confidence[i] = whole[p], sureness[p] if whole[p] else trust[i]
+    return instance, confidence

@@ -1,9 +1,10 @@
 """How near each supervoxel is to each class's clicks, along the surface."""
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import numpy as np
-from scipy.sparse import csr_array, diags_array
+from scipy.sparse import csc_array, csr_array, diags_array
 from scipy.sparse.csgraph import dijkstra
 from scipy.sparse.linalg import SuperLU, splu
 
@@ -18,7 +19,8 @@ class Paths:
 
     costs: tuple[csr_array, csr_array]
     """Crossing likely object borders is dear; and so is any change of direction or colour."""
-    diffusion: SuperLU
+    diffusion: csc_array
+    """The linear system of heat that spreads within objects, and slowly leaks away."""
     likeness: np.ndarray
     """(S, D) a space in which parts of one object, and then look-alikes, lie close."""
     averages: tuple[csr_array, csr_array]
@@ -51,7 +53,7 @@ def find_paths(scene: Scene, affinity: np.ndarray) -> Paths:
     leak = diags_array(bond.sum(axis=1) + 0.05 * r.area + 1e-5)
     return Paths(
         (graph(cut + 0.15 * length + 1e-3), graph(change.clip(0) + 0.3 * length + 1e-3)),
-        splu((leak - bond).tocsc(), permc_spec="MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True}),
+        (leak - bond).tocsc(),
         np.c_[(r.centre + scene.offset) * 1.5, scene.embedding * 0.6, r.colour * [1, 3, 3]],
         (average(bond), average(graph(r.contact))),
     )
@@ -71,13 +73,19 @@ def nearness(paths: Paths, seeded: np.ndarray) -> tuple[np.ndarray, np.ndarray, 
     return (np.log(np.dstack([distances + 0.2, margin + 0.2])) * 0.8).astype(np.float32), reached, alike
 
 
+@lru_cache(maxsize=4)
+def _factored(paths: Paths) -> SuperLU:
+    """Only a few are kept, since each holds on to tens of megabytes."""
+    return splu(paths.diffusion, permc_spec="MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
+
+
 def _from_seeds(paths: Paths, seeds: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     examples, heat = paths.likeness[seeds], np.zeros(len(paths.likeness))
     alike = seeds[(paths.likeness @ examples.T - (examples**2).sum(axis=1) / 2).argmax(axis=1)]
     cost, _, source = dijkstra(paths.costs[0], indices=seeds, min_only=True, return_predecessors=True, limit=30)
     change = dijkstra(paths.costs[1], indices=seeds, min_only=True, limit=12)
     heat[seeds] = 1
-    cold = (6 - np.log(paths.diffusion.solve(heat).clip(1e-12))).clip(0) / 2
+    cold = (6 - np.log(_factored(paths).solve(heat).clip(1e-12))).clip(0) / 2
     return (
         np.minimum(np.c_[cost, change, cold], [30, 12, 20]).astype(np.float32),
         np.where(source >= 0, source, alike),

@@ -88,21 +88,21 @@ def _relations(table: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.n
         for k in range(12 + EMBEDDING, table.shape[1]):
             alike += table[a, k] * table[b, k]
         flat = np.sqrt(x * x + y * y)
-        out[row, 0], out[row, 1], out[row, 2] = _squash(flat, 0.3), _squash(flat, 2.0), _squash(abs(z), 0.3)
+        out[row, 0], out[row, 1], out[row, 2] = squash(flat, 0.3), squash(flat, 2.0), squash(abs(z), 0.3)
         out[row, 3] = min(max(z, -2.0), 2.0)
         out[row, 4] = 2 * abs(table[a, 3] * table[b, 3] + table[a, 4] * table[b, 4] + table[a, 5] * table[b, 5]) - 1
-        out[row, 5] = _squash(abs(table[a, 3] * x + table[a, 4] * y + table[a, 5] * z), 0.08)
-        out[row, 6] = _squash(abs(table[b, 3] * x + table[b, 4] * y + table[b, 5] * z), 0.08)
-        out[row, 7] = _squash(abs(table[a, 6] - table[b, 6]), 0.4)
-        out[row, 8] = _squash(abs(table[a, 7] - table[b, 7]) + abs(table[a, 8] - table[b, 8]), 0.15)
+        out[row, 5] = squash(abs(table[a, 3] * x + table[a, 4] * y + table[a, 5] * z), 0.08)
+        out[row, 6] = squash(abs(table[b, 3] * x + table[b, 4] * y + table[b, 5] * z), 0.08)
+        out[row, 7] = squash(abs(table[a, 6] - table[b, 6]), 0.4)
+        out[row, 8] = squash(abs(table[a, 7] - table[b, 7]) + abs(table[a, 8] - table[b, 8]), 0.15)
         out[row, 9] = table[b, 6] - table[a, 6]
-        out[row, 10] = _squash(np.sqrt((table[a, 9] - table[b, 9]) ** 2 + (table[a, 10] - table[b, 10]) ** 2), 0.4)
-        out[row, 11] = _squash(abs(table[a, 11] - table[b, 11]), 0.3)
-        out[row, 12], out[row, 13] = _squash(apart, 3.0), 3 * alike - 1.5
+        out[row, 10] = squash(np.sqrt((table[a, 9] - table[b, 9]) ** 2 + (table[a, 10] - table[b, 10]) ** 2), 0.4)
+        out[row, 11] = squash(abs(table[a, 11] - table[b, 11]), 0.3)
+        out[row, 12], out[row, 13] = squash(apart, 3.0), 3 * alike - 1.5
     return out
 
 
 @njit(cache=True, inline="always")
-def _squash(value: float, middle: float) -> float:
+def squash(value: float, middle: float) -> float:
     """From -2 at zero, through 0 at `middle`, toward 2."""
     return 2 * (value - middle) / (value + middle)

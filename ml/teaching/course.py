@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from torch import nn
 
 from ml.inputs import Category, LabelledScan, MethodError, Watcher
 from ml.model import Model
@@ -19,8 +20,8 @@ from ml.teaching.school import School, pupil
 from ml.teaching.timetable import Period, Timetable
 
 FEWEST_SCANS = 3
-_EVEN_TRUST = 6
-"""With this many fully labelled rooms, the result lies halfway between the starting model and the trained one."""
+_EVEN_TRUST_UNET, _EVEN_TRUST_GRAPH = 36, 8
+"""With this many fully labelled rooms, a network ends halfway between its starting and its trained weights."""
 _PARTLY_LABELLED = 0.25
 
 Reader = Callable[[], LabelledScan | None]
@@ -62,11 +63,12 @@ def teach(school: School, readers: Sequence[Reader], seconds: float) -> Model:
         "Spreading the clicks": bool(clicked) * (8 if plan.clicks == "spread" else 40),
         "Learning from the tags": bool(tagged) * 100,
         "Finding objects": 10,
-        "Learning shapes": 25,
+        "Learning shapes": 18,
         "Learning objectness": bool(model.objectness) * 15,
         "Finding objects again": 6,
-        "Learning shapes again": 25,
-        "Learning from simulated clicks": 30,
+        "Learning shapes again": 18,
+        "Learning the classes": 6 * (not plan.architecture),
+        "Learning from simulated clicks": 15 if plan.architecture else 45,
     }
     timetable = Timetable(weights, whole.seconds, school.watcher)
     if clicked:
@@ -81,18 +83,20 @@ def teach(school: School, readers: Sequence[Reader], seconds: float) -> Model:
         objects_stage.train_objectness(school, timetable.begin("Learning objectness"))
     objects_stage.find_second_objects(school, timetable.begin("Finding objects again"))
     objects_stage.train_main(school, SECOND, timetable.begin("Learning shapes again"))
-    train_on_clicks(school, timetable.begin("Learning from simulated clicks"))
+    evidence = sum(1 if facts[name][0] else _PARTLY_LABELLED for name in objects_stage.lesson_pages(school))
     if not plan.architecture:
-        evidence = sum(1 if facts[name][0] else _PARTLY_LABELLED for name in objects_stage.lesson_pages(school))
-        _temper(model, school.start, evidence / (evidence + _EVEN_TRUST))
+        _temper(model.backbone, school.start.backbone, evidence / (evidence + _EVEN_TRUST_UNET))
+        objects_stage.train_class_head(school, timetable.begin("Learning the classes"))
+    train_on_clicks(school, timetable.begin("Learning from simulated clicks"))
+    _temper(model.graph_networks(), school.start.graph_networks(), evidence / (evidence + _EVEN_TRUST_GRAPH))
     return model
 
 
 @torch.no_grad()
-def _temper(model: Model, start: Model, trust: float) -> None:
+def _temper(network: nn.Module, start: nn.Module, trust: float) -> None:
     """A few rooms are soon learnt by heart. Weights part of the way back to the start keep what it knew."""
     before = start.state_dict()
-    for name, value in model.state_dict().items():
+    for name, value in network.state_dict().items():
         if "taught_head" not in name:
             value.lerp_(before[name].to(value.device), 1 - trust)
 

@@ -36,7 +36,7 @@ def find_first_objects(school: School, pages: list[str], period: Period) -> None
 
 def find_second_objects(school: School, period: Period) -> None:
     """As in the paper, projection mends the objects that a first U-Net from scratch leaves broken."""
-    settings = Settings(core_threshold=1, projection=True) if school.plan.first_objects == "bfs" else Settings()
+    settings = Settings(core_threshold=1) if school.plan.first_objects == "bfs" else Settings()
     _label(school, SECOND, school.model, Grouping(settings), period, lesson_pages(school), least=0)
 
 
@@ -54,6 +54,18 @@ def train_main(school: School, stage: str, period: Period) -> None:
         return backbone_losses(network, [school.crop(room(rng), rng) for _ in range(plan.batch)], school.dtype, rng)
 
     school.fit(stage, network, losses, plan.passes * len(pages) // plan.batch, period)
+
+
+def train_class_head(school: School, period: Period) -> None:
+    """The last layer alone, to suit a U-Net that has moved since."""
+    pages, network = lesson_pages(school), school.model.backbone
+    assert network.taught_head is not None
+
+    def losses(step: int, rng: np.random.Generator) -> Losses:
+        crops = [school.crop(latest_room(school, str(name)), rng) for name in rng.choice(pages, school.plan.batch)]
+        return {"class": backbone_losses(network, crops, school.dtype, rng)["class"]}
+
+    school.fit("class-head", network.taught_head, losses, school.plan.passes * len(pages) // 4, period, rate=5)
 
 
 def train_objectness(school: School, period: Period) -> None:

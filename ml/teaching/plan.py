@@ -15,7 +15,7 @@ class Plan:
     batch: int = 2
     area: float = 22.0
     """Square metres of surface in each part of a batch."""
-    passes: int = 200
+    passes: int = 120
     """The most times that each stage of the main U-Net sees a room."""
     rate: float = 0.001
     muon: bool = True

@@ -13,6 +13,7 @@ from ml.model import Model, choose_device, model_files
 from ml.synthetic.catalogue import Catalogue
 from ml.training.augment import roughened
 from ml.training.backbone_stage import backbone_losses
+from ml.training.border_stage import border_losses, border_table
 from ml.training.crops import crop
 from ml.training.instance_stage import (
     as_people_count,
@@ -36,7 +37,7 @@ _log = logging.getLogger(__name__)
 class Recipe:
     rooms: int = 900
     backbone_steps: int = 6000
-    propagation_steps: int = 9000
+    propagation_steps: int = 12_000
     judge_steps: int = 3000
 
     @property
@@ -59,9 +60,11 @@ def train(recipe: Recipe, catalogue: Catalogue, work: Path, output: Path, device
     write_rooms(work, range(recipe.rooms), catalogue)
     torch.manual_seed(0)
     model = Model(Architecture()).place(choose_device(device))
-    for until, rooms in ((recipe.backbone_steps * 2 // 3, recipe.early_rooms), (recipe.backbone_steps, recipe.rooms)):
-        train_backbone(recipe, model, work, until)
-        write_scenes(work, range(rooms), model)
+    train_backbone(recipe, model, work, recipe.backbone_steps * 2 // 3)
+    train_refiner(recipe, model, work)
+    write_scenes(work, range(recipe.early_rooms), model)
+    train_backbone(recipe, model, work, recipe.backbone_steps)
+    write_scenes(work, range(recipe.rooms), model)
     train_propagation(recipe, model, work)
     write_examples(work, recipe.judge_rooms, model)
     train_judge(recipe, model, work)
@@ -89,18 +92,18 @@ def write_scenes(work: Path, seeds: range, model: Model) -> None:
             write_scene(scene_path(work, seed), room, model, torch.bfloat16)
 
 
-def train_propagation(recipe: Recipe, model: Model, work: Path, until: int | None = None) -> None:
+def train_propagation(recipe: Recipe, model: Model, work: Path) -> None:
     def losses(step: int, rng: np.random.Generator) -> Losses:
         room = with_other_borders(read_scene(scene_path(work, int(rng.choice(recipe.propagation_rooms(step))))), rng)
         return propagation_losses(model, misled(room, rng), choose_classes(room, rng), step, rng)
 
-    fit(
-        model.graph_networks(),
-        losses,
-        Schedule(recipe.propagation_steps, 0.005),
-        work / "propagation.safetensors",
-        until,
-    )
+    fit(model.graph_networks(), losses, Schedule(recipe.propagation_steps, 0.005), work / "propagation.safetensors")
+
+
+def train_refiner(recipe: Recipe, model: Model, work: Path) -> None:
+    table = border_table(work, recipe.judge_rooms[::4], model)
+    schedule = Schedule(recipe.judge_steps // 2, 0.005)
+    fit(model.refiner, partial(border_losses, model.refiner, table), schedule, work / "refiner.safetensors")
 
 
 def train_judge(recipe: Recipe, model: Model, work: Path) -> None:

@@ -8,11 +8,9 @@ import torch
 from safetensors.numpy import load_file
 from scipy.sparse import coo_array
 
-from ml.backbone import to_voxels
-from ml.geometry.regions import Regions, describe
-from ml.geometry.supervoxels import supervoxels
+from ml.geometry.regions import Regions
 from ml.model import Model
-from ml.propagation.scene import Scene, pool
+from ml.propagation.scene import Scene
 from ml.training.library import LabelledSurface, save_arrays
 
 
@@ -37,9 +35,9 @@ def scene_path(folder: Path, number: int) -> Path:
 
 
 def write_scene(path: Path, room: LabelledSurface, model: Model, dtype: torch.dtype) -> None:
-    region, voxels = supervoxels(room.surface), to_voxels(room.surface, model.architecture)
-    scene = pool(describe(room.surface, region), region, voxels.of_cell, model.look(voxels, dtype))
-    truth = {f"true {name}": value for name, value in vars(LabelledScene.of(room, scene, region)).items()}
+    view = model.refiner.refine(model.view(room.surface, dtype))
+    scene = view.scene
+    truth = {f"true {name}": value for name, value in vars(LabelledScene.of(room, scene, view.region)).items()}
     arrays = vars(scene) | vars(scene.regions) | truth
     save_arrays(path, {name: value for name, value in arrays.items() if isinstance(value, np.ndarray)})
 
