@@ -28,7 +28,9 @@ def test_the_installed_program_opens_and_labels_its_example(tmp_path):
         assert done.returncode == 0, done.stderr
         return done.stdout.strip()
 
-    shutil.copytree(ROOT, tmp_path / "source", ignore=shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "build"))
+    shutil.copytree(
+        ROOT, tmp_path / "source", ignore=shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "build")
+    )
     run(sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", ".", "source")
     shutil.rmtree(tmp_path / "source")
     venv.create(tmp_path / "env", symlinks=sys.platform != "win32")

@@ -10,6 +10,7 @@ from annotator.model.labels import Labels, member, with_values
 
 SLIVER = 0.25
 """What is left of a predicted object beside a fixed one is no object of its own below this share."""
+_BLOCK = 1 << 19
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +84,7 @@ def compose(state: State, held: Held, predicted: Labels) -> Labels:
     for part in np.flatnonzero(waiting).tolist():
         new_id[part] = hosts[part] if part in hosts else next(unused)
 
-    instance, confidence = new_id.take(free), predicted.confidence
+    instance, confidence = new_id[free], predicted.confidence
     if len(rows):
         instance[rows] = ids
         trust = np.zeros(int(instance.max()) + 1, np.float32)
@@ -97,13 +98,25 @@ def compose(state: State, held: Held, predicted: Labels) -> Labels:
 def _overlaps(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Three rows: an id in `first`, an id in `second` and how many points have both; largest first."""
     width = int(second.max()) + 1
-    keys = first * np.int64(width) + second
-    if (int(first.max()) + 1) * width <= len(keys):
-        table = np.bincount(keys)
-        pairs, shared = np.flatnonzero(table), table[table > 0]
-    else:
-        pairs, shared = np.unique(keys, return_counts=True)
+    keys, counts = [], []
+    for start in range(0, len(first), _BLOCK):
+        a, b = first[start : start + _BLOCK], second[start : start + _BLOCK]
+        runs = np.flatnonzero(np.r_[True, (a[1:] != a[:-1]) | (b[1:] != b[:-1])])
+        key, length = a[runs] * np.int64(width) + b[runs], np.diff(runs, append=len(a))
+        pairs, shared = _tallied(key, length)
+        keys.append(pairs)
+        counts.append(shared)
+    pairs, shared = _tallied(np.concatenate(keys), np.concatenate(counts))
     return np.array([*np.divmod(pairs, width), shared])[:, np.argsort(-shared, kind="stable")]
+
+
+def _tallied(keys: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct keys, and the sum of each one's counts."""
+    if keys.max() < _BLOCK:
+        table = np.bincount(keys, counts).astype(np.int64)
+        return np.flatnonzero(table), table[table > 0]
+    distinct, place = np.unique(keys, return_inverse=True)
+    return distinct, np.bincount(place, counts).astype(np.int64)
 
 
 def _inherited_ids(overlaps: np.ndarray, sizes: np.ndarray, reserved: set[int]) -> np.ndarray:

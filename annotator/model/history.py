@@ -90,6 +90,6 @@ def _push(stack: list[_Step], step: _Step) -> None:
     """The bottom step always keeps its labels: they may come from a model that is gone."""
     stack.append(step)
     if step.labels is not None:
-        kept = max(2, LABEL_BUDGET // len(step.labels.semantic))
+        kept = LABEL_BUDGET // len(step.labels.semantic)
         if len(stack) > kept + 1:
             stack[-kept - 1].labels = None

@@ -6,6 +6,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
+_BLOCK = 1 << 19
+
 
 def filled(count: int, value: int = 0, dtype: DTypeLike = np.int32) -> np.ndarray:
     """A read-only array of one value, which takes no memory."""
@@ -59,14 +61,16 @@ class Labels:
 
     @cached_property
     def objects(self) -> dict[int, LabelledObject]:
-        rows = np.flatnonzero(self.instance)
-        ids = self.instance[rows]
-        sizes = np.bincount(ids)
-        witness = np.zeros(len(sizes), np.intp)
-        witness[ids] = rows
-        trust = np.bincount(ids, self.confidence[rows])
+        count = int(self.instance.max(initial=0)) + 1
+        sizes, trust, label = np.zeros(count, np.int64), np.zeros(count), np.zeros(count, np.int64)
+        for start in range(0, len(self.instance), _BLOCK):  # A building's points at once would take much memory.
+            rows = start + np.flatnonzero(self.instance[start : start + _BLOCK])
+            ids = self.instance[rows].astype(np.intp)
+            sizes += np.bincount(ids, minlength=count)
+            trust += np.bincount(ids, self.confidence[rows], count)
+            label[ids] = self.semantic[rows]
         return {
-            int(i): LabelledObject(int(i), int(self.semantic[witness[i]]), int(sizes[i]), float(trust[i] / sizes[i]))
+            int(i): LabelledObject(int(i), int(label[i]), int(sizes[i]), float(trust[i] / sizes[i]))
             for i in np.flatnonzero(sizes)
         }
 

@@ -83,7 +83,7 @@ def surfaces_of(xyz: np.ndarray, mask: np.ndarray) -> Surfaces | None:
 
 
 def stances_of(surfaces: Surfaces, turn: np.ndarray) -> list[Stance]:
-    """The scan as one storey and, if a level in it may be a ceiling, as several. `turn` takes the supposed up to z."""
+    """The scan as several storeys and as one, as far as each is likely. `turn` takes the supposed up to z."""
     xyz, normal = _levelled(surfaces.xyz @ turn.T, surfaces.normal @ turn.T)
     low, high = np.quantile(xyz, [0.005, 0.995], axis=0)
     size = np.maximum(high - low, 1e-3 * (high - low).max()).clip(1e-30)
@@ -132,7 +132,11 @@ def _cover(place: np.ndarray, mask: np.ndarray, grid: int) -> float:
 
 
 def _levels(place: np.ndarray, level: np.ndarray) -> list[float]:
-    """On 0..1: the lowest floor, the first level that spans the scan above it if there is one, and the top."""
+    """On 0..1: the lowest floor, the first level that spans the scan above it if there is one, and the top.
+
+    The top is left out where the scan is plainly stacked: a level like the floor lies halfway up, or has a third
+    as far above it.
+    """
     steps, rise = np.arange(0, 0.9, 0.02), place[:, 2]
     near = level & (np.abs(rise - steps[:, None]) < 0.025)
     area = near.sum(axis=1)
@@ -140,10 +144,17 @@ def _levels(place: np.ndarray, level: np.ndarray) -> list[float]:
         return [0, 1]
     lowest = np.argmax(area >= 0.3 * most)
     floor = float(np.median(rise[near[lowest]]))
+    ground = _cover(place, near[lowest], 8)
+    ceilings: list[float] = []
     for step in np.flatnonzero((steps > floor + 0.08) & (area > 0.5 * area[lowest])):
+        height = float(np.median(rise[near[step]]))
+        own, third = (level & (np.abs(rise - middle) < 0.03) for middle in (height, 2 * height - floor))
+        likeness = min(own.sum() / area[lowest], _cover(place, own, 8) / ground)
+        if (likeness > 0.9 and 0.42 < height < 0.6) or (likeness > 0.55 and third.sum() > 0.7 * own.sum()):
+            return [floor, height]
         if _cover(place, near[step], 8) > 0.6:
-            return [floor, float(np.median(rise[near[step]])), 1]
-    return [floor, 1]
+            ceilings.append(height)
+    return [floor, *ceilings[:1], 1]
 
 
 def _levelled(xyz: np.ndarray, normal: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

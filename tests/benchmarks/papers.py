@@ -26,13 +26,14 @@ from ml.teaching.plan import PRESETS, Plan
 from ml.teaching.timetable import Period
 
 SMALL = Plan(Architecture(separate_objectness=True), passes=100, rate=0.004, first_objects="bfs")
+_AS_PUBLISHED = Settings(radius=0.05, projection=False, join=False)
 TABLE_V = {
-    "BFS, original": Settings("bfs"),
-    "BFS, shifted": Settings(core_threshold=0, join=False),
-    "AOIA, top 40%": Settings(core_threshold=3, join=False),
-    "AOIA, top 60%": Settings(core_threshold=2, join=False),
-    "AOIA, top 80%": Settings(core_threshold=1, join=False),
-    "AOIA, top 80%, projection": Settings(core_threshold=1, projection=True, join=False),
+    "BFS, original": replace(_AS_PUBLISHED, method="bfs"),
+    "BFS, shifted": replace(_AS_PUBLISHED, core_threshold=0),
+    "AOIA, top 40%": replace(_AS_PUBLISHED, core_threshold=3),
+    "AOIA, top 60%": replace(_AS_PUBLISHED, core_threshold=2),
+    "AOIA, top 80%": replace(_AS_PUBLISHED, core_threshold=1),
+    "AOIA, top 80%, projection": replace(_AS_PUBLISHED, core_threshold=1, projection=True),
 }
 AFFINITIES = {
     "baseline": Affinity(False, False),

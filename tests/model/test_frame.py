@@ -39,6 +39,12 @@ def test_storeys_in_metres_are_not_a_room_in_feet(room):
     assert infer_frame(scan_of(building)).description == "Units m, z up (from the geometry)"
 
 
+def test_a_tower_whose_upper_storeys_are_narrower_is_in_metres(room):
+    places = [(x, 0, z) for x, z in np.ndindex(3, 4) if x < 2 or not z]
+    tower = np.vstack([room.xyz + np.array(place) * [3.5, 3.1, 2.6] for place in places])
+    assert infer_frame(scan_of(tower)).description == "Units m, z up (from the geometry)"
+
+
 def test_strays_duplicates_and_gaps_leave_the_room_where_it_was(room):
     rng, survey = np.random.default_rng(0), np.array([5e5, 4e6, 100])
     scattered = rng.normal(size=(300, 3))
