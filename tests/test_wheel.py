@@ -22,7 +22,9 @@ os._exit(0)
 """
 
 
-def test_the_installed_program_opens_and_labels_its_example(tmp_path):
+def test_the_installed_program_opens_and_labels_its_example(tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+
     def run(*words):
         done = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr

@@ -115,7 +115,7 @@ class Picture:
             share = share.astype(np.float32)
             if self.step.greys:
                 colours[:] = (60 + 0.45 * (colours @ _LUMINANCE))[:, None]
-            relief = np.maximum(share, relief)
+            relief = np.maximum(share * min(2 * self.look.opacity, 1), relief)
             if self.focus is not None:
                 share *= np.where(self.focus[rows], 1, 0.3)
             colours += (tint - colours) * (share * np.float32(self.look.opacity))[:, None]
