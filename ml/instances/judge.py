@@ -9,7 +9,6 @@ from ml.instances.evidence import PAIR_INPUTS, SINGLE_INPUTS, pair_inputs, singl
 from ml.instances.fragments import Fragments
 
 _ROUNDS = 12
-_THRESHOLD = 0.0
 
 
 def _perceptron(inputs: int, width: int) -> nn.Sequential:
@@ -30,7 +29,7 @@ class Judge(nn.Module):
         instance = np.arange(len(fragments))
         for _ in range(_ROUNDS):
             a, b = fragments.candidates()
-            logit = self.together(torch.from_numpy(pair_inputs(fragments, a, b))).numpy() - _THRESHOLD
+            logit = self.together(torch.from_numpy(pair_inputs(fragments, a, b))).numpy()
             if not (logit > 0).any():
                 break
             group = surest_merges(fragments, a, b, logit)

@@ -1,15 +1,17 @@
-"""From supervoxels back to cells: clicks that disagree with their supervoxel split it."""
+"""Tidying the supervoxels' classes: scraps go, and clicks that disagree with their supervoxel split it."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.sparse.csgraph import dijkstra
+from scipy.sparse.csgraph import connected_components, dijkstra
 
+from ml.geometry.grid import group_best
 from ml.geometry.neighbours import nearest
-from ml.geometry.regions import dot
+from ml.geometry.regions import Regions, dot
 
 _NEIGHBOURS = 9
+_SCRAP = 0.06  # square metres
 _HEAD_START = 0.25
 """How much nearer a click counts than the class that comes in from the supervoxels around, in metres."""
 
@@ -56,3 +58,16 @@ def split_contested(
     source = dijkstra(graph, indices=seeds, min_only=True, return_predecessors=True)[2][inner]
     labels[rows[inner[source >= 0]]] = labels[rows[source[source >= 0]]]
     return labels
+
+
+def without_scraps(regions: Regions, label: np.ndarray, clicked: np.ndarray) -> np.ndarray:
+    """Each supervoxel's class, once tiny islands that hold no click have that of what they touch most."""
+    a, b = regions.edges[regions.contact > 0].T
+    contact, same = regions.contact[regions.contact > 0], label[a] == label[b]
+    count, island = connected_components(csr_array((contact[same], (a[same], b[same])), (len(label),) * 2), False)
+    is_scrap = np.bincount(island, regions.area) < _SCRAP
+    is_scrap[island[clicked]] = False
+    scrap, host = island[np.r_[a, b]], np.r_[b, a]
+    shores = np.flatnonzero(is_scrap[scrap] & ~is_scrap[island[host]])
+    best = group_best(scrap[shores], np.tile(contact, 2)[shores], count)[island]
+    return np.where(best >= 0, np.append(label[host[shores]], 0)[best], label)

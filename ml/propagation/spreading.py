@@ -12,7 +12,7 @@ from ml.geometry.grid import group_best
 from ml.geometry.neighbours import nearest
 from ml.inputs import Category, Clicks, Progress
 from ml.kinds import KINDS, membership, places_in
-from ml.propagation.borders import split_contested
+from ml.propagation.borders import split_contested, without_scraps
 from ml.propagation.guesses import guessed_clicks
 from ml.propagation.spreader import Prompt
 from ml.survey import Survey
@@ -149,6 +149,6 @@ def _answer(analysis: Analysis, clicks: Clicks, seeds: np.ndarray, vocabulary: _
         seeded[:, used], vocabulary.membership[used], vocabulary.has_instances[used], vocabulary.taught[used]
     )
     probability = analysis.model.spreader(scene, analysis.encoding, analysis.paths, prompt).probabilities().numpy()
-    chosen = ids[used][probability.argmax(axis=1)]
+    chosen = without_scraps(scene.regions, ids[used][probability.argmax(axis=1)], seeded.any(axis=1))
     label = split_contested(analysis.cells, scene.regions.edges, chosen, analysis.cell[clicks.point], clicks.label)
     return _Answer(label, probability.max(axis=1), clicks)

@@ -87,9 +87,9 @@ def write_examples(folder: Path, seeds: Iterable[int], model: Model) -> None:
                 continue
             points = replace(points, offset=points.offset * np.float32(rng.uniform(0.8, 1)))  # real offsets fall short
             settings = Settings(
-                radius=rng.uniform(0.03, 0.06),
+                radius=rng.uniform(0.04, 0.07),
                 core_threshold=int(rng.choice([1, 2, 2, 3])),
-                projection=rng.random() < 0.75,
+                projection=rng.random() < 0.15,  # without it there are more fragments to learn from
             )
             found = find_clusters(analysis, points, task.membership, settings)
             inside, count = row >= 0, len(found.fragments)
