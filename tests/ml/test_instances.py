@@ -60,7 +60,11 @@ def split_rod(heights, objectness, **settings):
     """AOIA on points 2 cm apart along z, which predict no offsets."""
     xyz, ones = np.c_[np.zeros((len(heights), 2)), heights].astype("f4"), np.ones(len(heights), int)
     points = Foreground(xyz, ones, ones * 0.01, np.zeros_like(xyz), np.array(objectness), ones, ones)
-    return aoia(points, by_class(xyz, ones, 0.1), Settings(**{"radius": 0.05, "core_threshold": 1, "projection": False} | settings))
+    return aoia(
+        points,
+        by_class(xyz, ones, 0.1),
+        Settings(**{"radius": 0.05, "core_threshold": 1, "projection": False} | settings),
+    )
 
 
 def test_boundary_points_do_not_bridge_two_cores():
