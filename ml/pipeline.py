@@ -21,6 +21,7 @@ from ml.model import choose_device, load_model
 from ml.propagation.spreading import spread
 from ml.propagation.suggestions import doubtful_places
 from ml.survey import Survey
+from ml.threads import one_blas_thread
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +42,7 @@ class Instances:
     """(N,) the point's core cluster, from 1; 0 for boundary and background points."""
 
 
+@one_blas_thread
 def analyse(
     xyz: np.ndarray, rgb: np.ndarray | None, model: Path, device: str = "auto", progress: Progress = silent
 ) -> Survey:
@@ -60,6 +62,7 @@ def analyse(
     return survey
 
 
+@one_blas_thread
 def propagate(
     survey: Survey, clicks: Clicks, classes: Iterable[Category], guess: bool = False, progress: Progress = silent
 ) -> Semantics:
@@ -67,6 +70,7 @@ def propagate(
     return Semantics(*spread(survey, clicks, _by_id(classes), guess, progress))
 
 
+@one_blas_thread
 def split(
     survey: Survey,
     semantics: Semantics,

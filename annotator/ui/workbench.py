@@ -123,7 +123,7 @@ class Workbench(QObject):
         self.options = replace(self.options, tool="paint", seed=None, suggestion=None)
         self.camera = Camera(yaw=stage.turn + Camera.yaw, orthographic=self.camera.orthographic)
         self.camera = self.camera.framing(self.shown_points(), self.extent)
-        self.camera_moved.emit(False)
+        self.camera_moved.emit(True)  # The first frame is then a quick, coarse one.
         self.opened.emit()
         self.refresh()
         self.options_changed.emit()

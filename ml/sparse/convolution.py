@@ -40,7 +40,7 @@ def _product(a: Tensor, b: Tensor) -> Tensor:
 def _windows(features: Tensor, neighbours: Tensor) -> Iterator[tuple[slice, Tensor]]:
     """Each voxel's 27 neighbours' features in one row, in chunks small enough to stay in a CPU's cache."""
     padded = torch.cat([features, features.new_zeros(1, features.shape[1])])
-    chunk_bytes = 1 << (21 if features.is_cpu else 28)
+    chunk_bytes = 1 << (22 if features.is_cpu else 28)
     step = max(256, chunk_bytes // (27 * features.shape[1] * features.element_size()))
     for start in range(0, len(features), step):
         rows = slice(start, start + step)
@@ -61,11 +61,12 @@ class _Submanifold(torch.autograd.Function):
         """Neighbourhood is symmetric, so one gather of the output's gradient serves both gradients."""
         features, weight, neighbours = ctx.saved_tensors
         width = features.shape[1]
-        mirrored = weight.view(27, width, -1).flip(0).transpose(1, 2).reshape(-1, width)
+        mirrored = weight.view(27, width, -1).flip(0).transpose(0, 1).reshape(width, -1).T
         by_feature = torch.empty_like(features)
         by_weight = features.new_zeros(width, len(mirrored), dtype=torch.promote_types(features.dtype, torch.float32))
         for rows, window in _windows(gradients[0], neighbours):
-            by_feature[rows] = _product(window, mirrored)
+            if ctx.needs_input_grad[0]:
+                by_feature[rows] = _product(window, mirrored)
             by_weight += _product(features[rows].T, window)
         return (
             by_feature,

@@ -18,6 +18,7 @@ from ml.teaching.objects_stage import FIRST, SECOND
 from ml.teaching.plan import Plan
 from ml.teaching.school import School, pupil
 from ml.teaching.timetable import Period, Timetable
+from ml.threads import one_blas_thread
 
 FEWEST_SCANS = 3
 _EVEN_TRUST_UNET, _EVEN_TRUST_GRAPH = 36, 8
@@ -52,6 +53,7 @@ def read_scans(school: School, readers: Sequence[Reader], period: Period) -> lis
     return pages
 
 
+@one_blas_thread
 def teach(school: School, readers: Sequence[Reader], seconds: float) -> Model:
     plan, notebook, model = school.plan, school.notebook, school.model
     whole = Period("Reading the scans", seconds, (0, 1), school.watcher)

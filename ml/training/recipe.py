@@ -11,6 +11,7 @@ import torch
 from ml.backbone import Architecture
 from ml.model import Model, choose_device, model_files
 from ml.synthetic.catalogue import Catalogue
+from ml.threads import one_blas_thread
 from ml.training.augment import roughened
 from ml.training.backbone_stage import backbone_losses
 from ml.training.border_stage import border_losses, border_table
@@ -55,6 +56,7 @@ class Recipe:
         return range(self.early_rooms, self.rooms)
 
 
+@one_blas_thread
 def train(recipe: Recipe, catalogue: Catalogue, work: Path, output: Path, device: str = "auto") -> None:
     _log.info("generating %d rooms", recipe.rooms)
     write_rooms(work, range(recipe.rooms), catalogue)

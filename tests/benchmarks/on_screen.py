@@ -20,14 +20,19 @@ def bare(path, _):
     plotter = QtInteractor(auto_update=False, multi_samples=0)
     plotter.resize(900, 750)
     plotter.add_mesh(pyvista.read(path), scalars="RGB", rgb=True, style="points")
+    drawn = []
+    plotter.renderer.AddObserver("EndEvent", lambda *_: drawn.append(True))
     plotter.show()
 
     def frame():
+        drawn.clear()
         plotter.camera.azimuth += 3
-        plotter.repaint()
+        plotter.update()
+        while not drawn:
+            app.processEvents()
+        app.processEvents()
 
-    app.processEvents()
-    plotter.GetRenderWindow().WaitForCompletion()
+    frame()
     return {"shown": time.perf_counter() - START, "frame": _median(frame, 3)}
 
 
