@@ -125,7 +125,9 @@ def _with_guesses(analysis: Analysis, seeded: np.ndarray, vocabulary: _Vocabular
     belief = analysis.encoding.kind.softmax(dim=1).numpy() @ vocabulary.guessable.T
     if vocabulary.guess_all and (taught >= 0).any():
         belief = np.where(taught >= 0, scene.taught[:, taught], 0)
-    places, label = guessed_clicks(scene, analysis.paths, analysis.encoding.affinity.numpy(), belief, clicked)
+    places, label = guessed_clicks(
+        scene, analysis.paths, analysis.encoding.affinity.numpy(), belief, clicked, vocabulary.has_instances
+    )
     if not vocabulary.guess_all and len(clicked) and len(places):
         far = nearest(scene.regions.centre[clicked], 1, scene.regions.centre[places])[0][:, 0] > _UNATTENDED
         kept = far | ~(vocabulary.has_instances | seeded.any(axis=0))[label]

@@ -4,6 +4,7 @@ import json
 import shutil
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -13,9 +14,12 @@ import resources
 from annotator.io import read_scan
 from annotator.io.class_lists import read_classes
 from ml import pipeline
+from ml.geometry.grid import majority
 from ml.inputs import Clicks, MethodError, Settings
 from ml.kinds import KINDS, membership
 from ml.model import choose_device, load_model
+from ml.propagation import refiner
+from ml.propagation.borders import without_scraps
 
 CLASSES = list(read_classes("scannet"))
 WALL, CHAIR, SOFA, TABLE = 1, 5, 6, 7
@@ -71,6 +75,42 @@ def test_clicks_label_the_room_and_every_chair_is_one_chair(analysis, each):
 def test_unclicked_chairs_are_found(analysis):
     _, found = run(analysis, clicks_on([CHAIRS[0], *(points for points in OBJECTS if SEMANTIC[points[0]] != CHAIR)]))
     assert np.median([overlap(found.instance, chair) for chair in CHAIRS[1:]]) > 0.6
+
+
+def test_a_guess_needs_no_clicks_and_outlives_one_on_the_floor(analysis):
+    none = Clicks(*np.zeros((3, 0), int))
+    assert not pipeline.propagate(analysis, none, CLASSES).label.any()
+    guessed = pipeline.propagate(analysis, none, CLASSES, guess=True).label
+    assert np.mean(guessed == SEMANTIC) > 0.75
+    floor = np.flatnonzero(guessed == 2)
+    after = pipeline.propagate(analysis, with_click(none, floor[len(floor) // 2], 40), CLASSES, guess=True).label
+    assert np.mean(after[floor] == 2) > 0.9
+
+
+def test_refined_supervoxels_follow_objects_more_closely(analysis, scan, monkeypatch):
+    monkeypatch.setattr(refiner, "_ROUNDS", 0)
+    plain = pipeline.analyse(scan.xyz.astype("f4"), scan.rgb, resources.MODEL, "cpu")
+    refined, unrefined = (np.mean(majority(s.supervoxel, OBJECT)[s.supervoxel] != OBJECT) for s in (analysis, plain))
+    assert refined < 0.95 * unrefined
+
+
+def test_a_scrap_goes_unless_it_is_clicked():
+    edges, contact = np.array([[0, 1], [1, 2], [2, 3]]), np.array([0.1, 0.3, 0.1])
+    regions = SimpleNamespace(edges=edges, contact=contact, area=np.array([1, 0.01, 1, 0.01]))
+    assert without_scraps(regions, np.array([1, 5, 2, 7]), np.array([3])).tolist() == [1, 2, 2, 7]
+
+
+def test_repeated_points_change_nothing(analysis, scan):
+    rows, clicks = np.r_[np.arange(len(scan)), np.arange(0, len(scan), 3)], clicks_on(OBJECTS)
+    repeated = pipeline.analyse(scan.xyz[rows].astype("f4"), scan.rgb[rows], resources.MODEL, "cpu")
+    np.testing.assert_array_equal(run(repeated, clicks)[0].label[: len(scan)], run(analysis, clicks)[0].label)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+def test_cuda_labels_as_the_cpu_does(analysis, scan):
+    on_gpu, clicks = pipeline.analyse(scan.xyz.astype("f4"), scan.rgb, resources.MODEL, "cuda"), clicks_on(OBJECTS)
+    assert on_gpu.device == "cuda"
+    assert np.mean(run(on_gpu, clicks)[0].label == run(analysis, clicks)[0].label) > 0.99
 
 
 def test_invented_names_work(analysis):
