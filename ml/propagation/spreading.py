@@ -124,7 +124,9 @@ def _with_guesses(analysis: Analysis, seeded: np.ndarray, vocabulary: _Vocabular
     scene, clicked, taught = analysis.scene, np.flatnonzero(seeded.any(axis=1)), vocabulary.taught
     belief = analysis.encoding.kind.softmax(dim=1).numpy() @ vocabulary.guessable.T
     if vocabulary.guess_all and (taught >= 0).any():
-        belief = np.where(taught >= 0, scene.taught[:, taught], 0)
+        learnt, named = np.where(taught >= 0, scene.taught[:, taught], 0), vocabulary.membership.any(axis=1)
+        by_name = belief * learnt[:, named].sum(axis=1, keepdims=True)
+        belief = np.where(named, (by_name + learnt) / 2, learnt)  # The class layer forgets what few scans lack.
     places, label = guessed_clicks(
         scene, analysis.paths, analysis.encoding.affinity.numpy(), belief, clicked, vocabulary.has_instances
     )

@@ -23,7 +23,7 @@ from ml.threads import one_blas_thread
 FEWEST_SCANS = 3
 _EVEN_TRUST_UNET, _EVEN_TRUST_GRAPH = 36, 8
 """With this many fully labelled rooms, a network ends halfway between its starting and its trained weights."""
-_PARTLY_LABELLED = 0.25
+_PARTLY_LABELLED = 0.1
 
 Reader = Callable[[], LabelledScan | None]
 """Reads one scan when its turn comes. None is a scan with nothing to learn from."""
