@@ -5,7 +5,7 @@ import numpy as np
 from ml.propagation.paths import Paths
 from ml.propagation.scene import Scene
 
-_SPREADS = 4
+_SPREADS = 2
 _EVENNESS = 0.7
 
 
@@ -17,6 +17,7 @@ def doubtful_places(
     Doubt about a class that covers little counts for more, since each class matters however small it is.
     """
     regions, index = scene.regions, np.unique(label, return_inverse=True)[1]
+    doubt = np.sqrt(doubt)  # On real scans the model is surer than it should be.
     stake = doubt * regions.area / (np.bincount(index, regions.area)[index] + 1) ** _EVENNESS
     promises: dict[int, float] = {}
     while len(promises) < count:
