@@ -7,11 +7,11 @@ import os
 import shutil
 import sys
 import tempfile
+import time
 from dataclasses import replace
 from pathlib import Path
 
 from PIL import Image
-from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 HERE = Path(__file__).parent
@@ -28,10 +28,12 @@ YAW, PITCH, SLICE = 14, 58, 1.85
 
 
 def settle(window: Window) -> None:
-    for _ in range(3):
-        while window.files.has() or window.worker.has():
-            QTest.qWait(20)
-        QTest.qWait(400)
+    """Sleeping lets the background threads run, which QTest.qWait does not."""
+    quiet = 0
+    while quiet < 50:
+        QApplication.processEvents()
+        time.sleep(0.02)
+        quiet = 0 if window.files.has() or window.worker.has() else quiet + 1
 
 
 def save(window: Window, name: str, width: int) -> None:

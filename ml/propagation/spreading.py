@@ -153,6 +153,6 @@ def _answer(analysis: Analysis, clicks: Clicks, seeds: np.ndarray, vocabulary: _
         seeded[:, used], vocabulary.membership[used], vocabulary.has_instances[used], vocabulary.taught[used]
     )
     probability = analysis.model.spreader(scene, analysis.encoding, analysis.paths, prompt).probabilities().numpy()
-    chosen = without_scraps(scene.regions, ids[used][probability.argmax(axis=1)], seeded.any(axis=1))
+    chosen = without_scraps(scene.regions, ids[used][probability.argmax(axis=1)], np.nonzero(seeded)[0])
     label = split_contested(analysis.cells, scene.regions.edges, chosen, analysis.cell[clicks.point], clicks.label)
     return _Answer(label, probability.max(axis=1), clicks)
