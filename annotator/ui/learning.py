@@ -58,6 +58,7 @@ class Learning(QDialog):
         self._process.finished.connect(self._end)
         self.stage, self.remarks = label(style="heading"), label(style="faint", wrap=True)
         self.bar, self.plot, self.stop_button = QProgressBar(), LossPlot(), button("Cancel", self._stop_and_hide)
+        self.bar.setTextVisible(False)
         column = QVBoxLayout(self)
         for part in (self.stage, self.bar, self.plot, self.remarks):
             column.addWidget(part)

@@ -128,7 +128,7 @@ def test_the_order_of_clicks_and_classes_does_not_matter(analysis):
 def test_confidence_is_lower_where_the_class_is_wrong(analysis):
     semantics, _ = run(analysis, clicks_on(OBJECTS))
     right = semantics.label == SEMANTIC
-    assert semantics.confidence[right].mean() > semantics.confidence[~right].mean() + 0.15
+    assert 1 - semantics.confidence[~right].mean() > 10 * (1 - semantics.confidence[right].mean())
 
 
 def test_suggested_places_are_often_wrong_ones(analysis):
