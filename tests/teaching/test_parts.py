@@ -47,7 +47,7 @@ def test_mma_tells_two_classes_apart_from_tags_alone(room, tmp_path):
     fit(
         network,
         lambda step, rng: network.losses(*scenes[step % 3], step > 25, rng),
-        Schedule(60, 0.01),
+        Schedule(120, 0.003),
         tmp_path / "fit",
     )
     surface, tags = scenes[2]
