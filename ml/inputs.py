@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, Protocol
 
 import numpy as np
@@ -40,10 +41,23 @@ class Clicks:
     mark: np.ndarray
     """(K,) 0 for a plain click. A "new object" click has a positive number: different numbers, different objects."""
 
-    @property
+    @cached_property
     def key(self) -> tuple[bytes, ...]:
         """Equal for equal clicks."""
         return tuple(column.astype(np.int64).tobytes() for column in (self.point, self.label, self.mark))
+
+
+@dataclass(frozen=True, eq=False)
+class Semantics:
+    """The classes of a scan's points, or of those that one tile owns."""
+
+    label: np.ndarray
+    """Class ids; 0 is unlabelled."""
+    confidence: np.ndarray
+    """The chance that the class is right."""
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Semantics) and all(map(np.array_equal, vars(self).values(), vars(other).values()))
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """The method from end to end: analyse a scan once, then propagate and split after each click.
 
-Every array has one row for each point given to `analyse`. Nothing here changes its arguments.
+Every array has a row for each point given to `analyse`, or for each that a tile owns. Nothing here changes its
+arguments.
 """
 
 from collections.abc import Iterable
@@ -10,26 +11,19 @@ from pathlib import Path
 
 import numpy as np
 
-from ml.analysis import analyse_surface, standard_surface
+from ml.analysis import Analysis, analyse_surface, standard_surface
 from ml.geometry.grid import group_best
-from ml.geometry.tiling import tile
-from ml.inputs import Category, Clicks, Progress, Settings, silent
+from ml.geometry.tiling import blocks
+from ml.inputs import Category, Clicks, Progress, Semantics, Settings, silent
 from ml.instances.objects import connected, foreground, thing_index
 from ml.instances.selection import select_samples
-from ml.instances.splitting import split_survey
+from ml.instances.splitting import Split, split_survey
 from ml.model import choose_device, load_model
 from ml.propagation.spreading import spread
 from ml.propagation.suggestions import doubtful_places
 from ml.survey import Survey
 from ml.threads import one_blas_thread
-
-
-@dataclass(frozen=True, eq=False)
-class Semantics:
-    label: np.ndarray
-    """(N,) class ids; 0 is unlabelled."""
-    confidence: np.ndarray
-    """(N,) chance that the class is right."""
+from ml.tiles import tiles_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,39 +43,58 @@ def analyse(
     """Do the heavy work. `xyz` is finite float32 metres near the origin with z up; `rgb` is uint8."""
     progress(0.0, "Loading the model")
     networks = load_model(model).place(choose_device(device))
-    survey = Survey(len(xyz), *tile(xyz), [])
+    parts, survey = blocks(xyz), Survey([], [])
 
     def report(done: int, share: float, step: str) -> None:
-        progress((done + share) / len(survey.tiles), step)
+        progress((done + share) / len(parts), step)
 
-    for i in range(len(survey.tiles)):
+    for i, block in enumerate(parts):
         report(i, 0.1, "Finding surfaces")
-        colours = None if rgb is None else survey.part(rgb, i)
-        surface = standard_surface(survey.part(xyz, i), colours, networks.architecture.cell)
-        survey.analyses.append(analyse_surface(*surface, networks, partial(report, i)))
+        rows = slice(None) if len(parts) == 1 else block.rows
+        surface = standard_surface(xyz[rows], None if rgb is None else rgb[rows], networks.architecture.cell)
+        for tile, analysis in tiles_of(block, analyse_surface(*surface, networks, partial(report, i)), len(parts) == 1):
+            survey.tiles.append(tile)
+            survey.analyses.append(analysis)
     return survey
 
 
 @one_blas_thread
-def propagate(
+def propagate_tiles(
     survey: Survey, clicks: Clicks, classes: Iterable[Category], guess: bool = False, progress: Progress = silent
-) -> Semantics:
-    """Spread the clicks' classes to every point. With `guess`, the model also clicks on what it recognises."""
-    return Semantics(*spread(survey, clicks, _by_id(classes), guess, progress))
+) -> list[Semantics]:
+    """Spread the clicks' classes to each tile's points. With `guess`, the model also clicks on what it recognises."""
+    return spread(survey, clicks, _by_id(classes), guess, progress)
 
 
 @one_blas_thread
-def split(
+def split_tiles(
     survey: Survey,
-    semantics: Semantics,
+    semantics: list[Semantics],
     clicks: Clicks,
     classes: Iterable[Category],
     settings: Settings,
     progress: Progress = silent,
+) -> Split:
+    """Find the objects. `semantics` may come from `propagate_tiles` or from anywhere else."""
+    return split_survey(survey, semantics, clicks, _by_id(classes), settings, progress)
+
+
+def propagate(survey: Survey, clicks: Clicks, classes: Iterable[Category], guess: bool = False) -> Semantics:
+    """`propagate_tiles`, for all points at once."""
+    tiles = propagate_tiles(survey, clicks, classes, guess)
+    return Semantics(survey.assemble(lambda i: tiles[i].label), survey.assemble(lambda i: tiles[i].confidence))
+
+
+def split(
+    survey: Survey, semantics: Semantics, clicks: Clicks, classes: Iterable[Category], settings: Settings
 ) -> Instances:
-    """Find the objects. `semantics` may come from `propagate` or from anywhere else."""
-    label, trust = semantics.label, semantics.confidence.astype(np.float32, copy=False)
-    return Instances(*split_survey(survey, label, trust, clicks, _by_id(classes), settings, progress))
+    """`split_tiles`, for all points at once."""
+    trust = semantics.confidence.astype(np.float32)
+    tiles = [Semantics(semantics.label[tile.own], trust[tile.own]) for tile in survey.tiles]
+    found = split_tiles(survey, tiles, clicks, classes, settings)
+    piece = survey.assemble(lambda i: found.piece(i) + found.starts[i])
+    instance = found.whole[piece]
+    return Instances(instance, np.where(instance > 0, found.confidence[piece], trust), survey.assemble(found.core))
 
 
 def initial_clusters(survey: Survey, label: np.ndarray, classes: Iterable[Category], settings: Settings) -> np.ndarray:
@@ -90,7 +103,7 @@ def initial_clusters(survey: Survey, label: np.ndarray, classes: Iterable[Catego
 
     def in_tile(i: int) -> np.ndarray:
         nonlocal count
-        part = survey.part(index, i)
+        part = index[survey.tiles[i].rows]
         points, row = foreground(survey.analyses[i], part, np.ones(len(part), np.float32))
         cluster = connected(points, settings.radius) + count + 1
         count = int(cluster.max(initial=count))
@@ -109,20 +122,25 @@ def selected_samples(cluster: np.ndarray, label: np.ndarray) -> np.ndarray:
 
 def suggest(survey: Survey, semantics: Semantics, clicks: Clicks, count: int = 1) -> np.ndarray:
     """Up to `count` unclicked points where a click should help most, best first."""
-    points, gains = [], []
-    for i, (part, analysis) in enumerate(zip(survey.tiles, survey.analyses, strict=True)):
-        middle = survey.remember(("middles", i), None, partial(_middles, survey, i))
-        doubt = (1 - semantics.confidence[part.rows[middle]]) * part.owned[middle]
-        doubt[analysis.supervoxel(survey.clicks_in(clicks, i).point)] = 0
-        places, gain = doubtful_places(analysis.scene, analysis.paths, semantics.label[part.rows[middle]], doubt, count)
-        points.append(part.rows[middle[places]])
+
+    def in_tile(analysis: Analysis, label: np.ndarray, doubt: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return doubtful_places(analysis.scene, analysis.paths, label, doubt, count)
+
+    points, gains, local = [], [], survey.clicks_by_tile(clicks)
+    for i, (tile, analysis) in enumerate(zip(survey.tiles, survey.analyses, strict=True)):
+        middle = survey.memory.recall(("middles", i), None, _middles, analysis)
+        rows = tile.rows[middle]
+        label, doubt = semantics.label[rows], (1 - semantics.confidence[rows]) * (middle < tile.owns)
+        doubt[analysis.supervoxel(local[i].point)] = 0
+        key = Semantics(label, doubt), count
+        places, gain = survey.memory.recall(("doubts", i), key, in_tile, analysis, label, doubt.copy())
+        points.append(rows[places])
         gains.append(gain)
     return np.concatenate(points)[np.argsort(-np.concatenate(gains), kind="stable")[:count]]
 
 
-def _middles(survey: Survey, tile: int) -> np.ndarray:
+def _middles(analysis: Analysis) -> np.ndarray:
     """The point nearest to the centre of each supervoxel."""
-    analysis = survey.analyses[tile]
     away = analysis.cells.xyz - analysis.scene.regions.centre[analysis.cells.region]
     return group_best(analysis.supervoxel(), -np.einsum("ij,ij->i", away, away)[analysis.cell], len(analysis.scene))
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import uuid
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property
 from itertools import count
@@ -11,7 +12,7 @@ import numpy as np
 
 from annotator.io import work_format
 from annotator.io.atomic import atomic_write
-from annotator.io.work_format import Summary, WorkError
+from annotator.io.work_format import Packed, Summary, WorkError
 from annotator.io.work_places import find_work, private_place, usual_place
 from annotator.model.document import State
 from annotator.model.errors import CorepaintError
@@ -31,7 +32,7 @@ class WorkFile:
     def __init__(self, scan: Scan) -> None:
         self._scan = scan
         self._path = scan.path.absolute()
-        self._packed: dict[str, tuple[np.ndarray, bytes]] = {}
+        self._packed: dict[str, Packed] = {}
         self._stamps: dict[Path, str] = {}
         """What each place held when the scan was opened or last saved."""
         self._ours: set[Path] = set()
@@ -54,13 +55,10 @@ class WorkFile:
         self._ours.add(place)
         return state
 
-    def prepare(self, arrays: dict[str, np.ndarray]) -> dict[str, bytes]:
-        """Compress the arrays that changed. A background thread may call this to spare `write` the time."""
-        packed = {}
-        for name, array in arrays.items():
-            source, data = self._packed.get(name, (None, b""))
-            packed[name] = data if source is array else work_format.pack(array)
-            self._packed[name] = array, packed[name]
+    def prepare(self, arrays: Mapping[str, object]) -> dict[str, Packed]:
+        """Compress what changed. A background thread may call this to spare `write` the time."""
+        packed = {name: work_format.pack(array, self._packed.get(name)) for name, array in arrays.items()}
+        self._packed.update(packed)
         return packed
 
     def write(self, state: State, private: bool = False, force: bool = False) -> Path:

@@ -1,6 +1,5 @@
 """The saved work as bytes: a zip of one JSON file and gzipped numpy arrays. See docs/saved-work.md."""
 
-import gzip
 import io
 import json
 import zipfile
@@ -9,14 +8,16 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, cast
 
 import numpy as np
+from isal import igzip, isal_zlib
 
 from annotator.model.classes import ClassList
 from annotator.model.document import FREE, LAYERS, Document, FormerClass, State
 from annotator.model.errors import CorepaintError
 from annotator.model.labels import Group, Labels
+from annotator.model.layers import BLOCK, Sparse, differences, filled
 
 VERSION = 1
 _GROUPS = ("hidden", "solo", "locked")
@@ -41,19 +42,45 @@ class Summary:
     done: bool
 
 
-def arrays_of(state: State) -> dict[str, np.ndarray]:
+@dataclass(frozen=True, eq=False)
+class Packed:
+    """An array as a gzip file of many members: the header, then one for each block of rows."""
+
+    source: np.ndarray | Sparse
+    peaks: list[int]
+    """The greatest value of each block."""
+    dtype: np.dtype
+    members: list[bytes]
+
+
+def arrays_of(state: State) -> dict[str, np.ndarray | Sparse]:
     return {**{name: getattr(state.document, name) for name in LAYERS}, **state.labels.arrays()}
 
 
-def pack(array: np.ndarray) -> bytes:
-    if array.dtype.kind in "iu":
-        array = array.astype(np.min_scalar_type(-int(array.max(initial=0)) - 1))
-    buffer = io.BytesIO()
-    np.save(buffer, array, allow_pickle=False)
-    return gzip.compress(buffer.getbuffer(), compresslevel=1, mtime=0)
+def pack(array: Any, before: Packed | None) -> Packed:
+    """Only the blocks that differ from `before` are compressed again."""
+    if before and before.source is array:
+        return before
+    blocks = [slice(start, start + BLOCK) for start in range(0, len(array), BLOCK)]
+    changed, peaks, members = list(range(len(blocks))), [0] * len(blocks), [b""] * (len(blocks) + 1)
+    if before:
+        peaks, members = list(before.peaks), list(before.members)
+        if isinstance(array, Sparse):
+            changed = np.unique(differences(before.source, array) // BLOCK).tolist()  # type: ignore[type-var]
+        else:
+            changed = [i for i in changed if not np.array_equal(array[blocks[i]], before.source[blocks[i]])]
+    for i in changed:
+        peaks[i] = int(array[blocks[i]].max())
+    dtype = array[:0].dtype if array[:0].dtype.kind == "f" else np.min_scalar_type(-max(0, *peaks) - 1)
+    header = io.BytesIO()
+    np.lib.format.write_array_header_1_0(header, {"descr": dtype.str, "fortran_order": False, "shape": (len(array),)})
+    members[0] = igzip.compress(header.getvalue(), mtime=0)
+    for i in changed if before and dtype == before.dtype else range(len(blocks)):
+        members[i + 1] = igzip.compress(np.ascontiguousarray(array[blocks[i]], dtype).view(np.uint8).data, 1, mtime=0)
+    return Packed(array, peaks, dtype, members)
 
 
-def write(file: IO[bytes], state: State, packed: Mapping[str, bytes], fingerprint: str, stamp: str) -> None:
+def write(file: IO[bytes], state: State, packed: Mapping[str, Packed], fingerprint: str, stamp: str) -> None:
     document, labels = state.document, state.labels
     head = {
         "version": VERSION,
@@ -70,12 +97,12 @@ def write(file: IO[bytes], state: State, packed: Mapping[str, bytes], fingerprin
         "done": document.done,
         "stale": state.stale,
         "objects": len(labels.objects),
-        "used_classes": sorted(labels.class_sizes.keys() | set(document.click[document.clicked].tolist())),
+        "used_classes": sorted(labels.class_sizes.keys() | set(np.unique(document.click.values).tolist())),
     }
     with zipfile.ZipFile(file, "w") as archive:
         archive.writestr("work.json", json.dumps(head, indent=1))
-        for name, data in packed.items():
-            archive.writestr(f"{name}.npy.gz", data)
+        for name, array in packed.items():
+            archive.writestr(f"{name}.npy.gz", b"".join(array.members))
 
 
 def read_summary(path: Path) -> Summary:
@@ -90,8 +117,8 @@ def read(path: Path, fingerprint: str) -> tuple[State, Summary]:
         summary = _summary(head)
         arrays = {name: _unpack(archive, name, head["scan"]["points"]) for name in (*LAYERS, *_LABELS)}
         document = Document(
-            click=arrays["click"],
-            mark=arrays["mark"],
+            click=Sparse.of(arrays["click"]),
+            mark=Sparse.of(arrays["mark"]),
             given=arrays["given"],
             fixed_class=arrays["fixed_class"],
             fixed_object=arrays["fixed_object"],
@@ -133,6 +160,7 @@ def understood(path: Path) -> Iterator[None]:
         ValueError,
         zipfile.BadZipFile,
         zlib.error,
+        cast(type[Exception], isal_zlib.IsalError),
     ) as error:
         raise WorkError(f"{path}: this file is damaged ({error})") from None
 
@@ -172,7 +200,12 @@ def _group(data: dict[str, list[int]]) -> Group:
 
 
 def _unpack(archive: zipfile.ZipFile, name: str, points: int) -> np.ndarray:
-    array = np.load(io.BytesIO(gzip.decompress(archive.read(f"{name}.npy.gz"))), allow_pickle=False)
-    if array.shape != (points,) or array.min() < (FREE if name == "fixed_class" else 0):
+    with igzip.open(io.BytesIO(archive.read(f"{name}.npy.gz"))) as file:
+        array = np.load(io.BytesIO(file.read()), allow_pickle=False)
+    if array.shape != (points,) or (least := array.min()) < (FREE if name == "fixed_class" else 0):
         raise ValueError(f"its {name} array does not fit the scan")
-    return array.astype(np.float32 if name == "confidence" else np.int32, casting="same_kind")
+    uniform = least == array.max()
+    array = array[: 1 if uniform else None].astype(
+        np.float32 if name == "confidence" else np.int32, casting="same_kind"
+    )
+    return filled(points, array[0], array.dtype) if uniform else array

@@ -8,13 +8,14 @@ import numpy as np
 from annotator.model.classes import ClassList, LabelClass, name_key
 from annotator.model.document import FormerClass, State
 from annotator.model.edits import without_lost_objects
-from annotator.model.labels import Group, member, with_values
+from annotator.model.labels import Group
+from annotator.model.layers import member, with_values
 
 
 def used_classes(state: State) -> set[int]:
     document = state.document
-    layers = (document.click, document.given, document.fixed_class, state.labels.semantic)
-    return {int(i) for layer in layers for i in np.unique(layer[layer > 0])}
+    layers = (document.click.values, document.given, document.fixed_class)
+    return {int(i) for layer in layers for i in np.unique(layer[layer > 0])} | state.labels.class_sizes.keys()
 
 
 def unused_class_id(classes: Iterable[LabelClass], former: Iterable[FormerClass]) -> int:
@@ -94,14 +95,14 @@ def _renumbered(state: State, classes: ClassList, former: tuple[FormerClass, ...
         return Group(frozenset(i for i in kept if i) | (group.classes & {0}), group.objects)
 
     things = frozenset(entry.id for entry in classes if entry.has_instances)
-    click, fixed_class, semantic = mapped(document.click), mapped(document.fixed_class), mapped(labels.semantic)
+    click, fixed_class, semantic = mapped(document.click.values), mapped(document.fixed_class), mapped(labels.semantic)
     objectless = np.flatnonzero(~member(semantic, things))
     gained = frozenset(e.id for e in document.classes if not e.has_instances and now[e.id] in things)
     stale = state.stale or bool(member(labels.semantic, gained).any())
     document = replace(
         document,
-        click=click,
-        mark=with_values(document.mark, np.flatnonzero(click == 0), 0),
+        click=with_values(document.click, document.clicked, click),
+        mark=with_values(document.mark, document.clicked[click == 0], 0),
         given=mapped(document.given),
         fixed_class=fixed_class,
         fixed_object=with_values(

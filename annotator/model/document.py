@@ -1,14 +1,14 @@
 """What the user did to a scan. Predictions are derived from it and never change it."""
 
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from annotator.model.classes import ClassList
-from annotator.model.labels import Group, Labels, filled
+from annotator.model.labels import Group, Labels
+from annotator.model.layers import ALL, Rows, Sparse, filled, part_of
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -34,9 +34,9 @@ class FormerClass:
 class Document:
     """Never changed in place: an edit makes a new document that shares the arrays it leaves alone."""
 
-    click: np.ndarray
+    click: Sparse
     """The class painted on each point; 0 for none."""
-    mark: np.ndarray
+    mark: Sparse
     """The number of a "new object" click; 0 for a plain one."""
     given: np.ndarray
     """Classes loaded from a field. They take the place of propagation if `uses_given`."""
@@ -62,13 +62,16 @@ class Document:
 
     @classmethod
     def blank(cls, points: int, classes: ClassList, units: str, up: str) -> "Document":
-        none = filled(points)
-        return cls(none, none, none, filled(points, FREE), none, classes, units, up)
+        none, unclicked = filled(points), Sparse.blank(points)
+        return cls(unclicked, unclicked, none, filled(points, FREE), none, classes, units, up)
 
-    @cached_property
+    def part(self, rows: Rows) -> "Document":
+        return replace(self, **{name: part_of(getattr(self, name), rows) for name in LAYERS})
+
+    @property
     def clicked(self) -> np.ndarray:
         """Rows of the painted points."""
-        return np.flatnonzero(self.click != 0)
+        return self.click.rows
 
     @property
     def things(self) -> frozenset[int]:
@@ -107,7 +110,10 @@ class State:
         taken = self.labels.objects.keys() | self.document.named_objects
         return (i for i in count(1) if i not in taken)
 
-    def visible(self) -> np.ndarray:
-        """Mask of the points that hiding and solo leave on show."""
+    def part(self, rows: Rows) -> "State":
+        return State(self.document.part(rows), self.labels.part(rows), self.stale)
+
+    def visible(self, rows: Rows = ALL) -> np.ndarray:
+        """Mask of the `rows` that hiding and solo leave on show."""
         document = self.document
-        return document.solo.mask(self.labels) if document.solo else ~document.hidden.mask(self.labels)
+        return document.solo.mask(self.labels, rows) if document.solo else ~document.hidden.mask(self.labels, rows)

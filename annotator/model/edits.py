@@ -12,7 +12,9 @@ import numpy as np
 from annotator.model.classes import LabelClass
 from annotator.model.document import FREE, Document, State
 from annotator.model.errors import CorepaintError
-from annotator.model.labels import Group, LabelledObject, member, with_values
+from annotator.model.grid import Grid
+from annotator.model.labels import Group, LabelledObject, Labels
+from annotator.model.layers import filled, with_values
 from annotator.model.neighbours import touching
 
 
@@ -25,9 +27,9 @@ def paint(state: State, rows: np.ndarray, class_id: int, new_object: bool = Fals
     if not len(rows):
         return state
     document = replace(
-        _released(document, rows[document.settled_class[rows] != class_id]),
+        _released(document, rows[document.part(rows).settled_class != class_id]),
         click=with_values(document.click, rows, class_id),
-        mark=with_values(document.mark, rows, int(document.mark.max()) + 1 if new_object else 0),
+        mark=with_values(document.mark, rows, document.mark.max() + 1 if new_object else 0),
     )
     return State(document, state.labels, stale=True)
 
@@ -75,15 +77,15 @@ def move(state: State, rows: np.ndarray, target: int) -> State:
     return _fix(state, np.union1d(_unlocked(state, rows), state.labels.rows_of(target)), chosen.class_id, target)
 
 
-def absorb(state: State, objects: Iterable[int], points: np.ndarray) -> State:
+def absorb(state: State, objects: Iterable[int], grid: Grid) -> State:
     """Give each object to what it touches most: an object of its own class if there is one, else anything labelled."""
     waiting = {entry.id: entry for entry in _editable(state, objects)}
     for scrap in list(waiting.values()):
         labels, rows = state.labels, state.labels.rows_of(scrap.id)
-        barred = (state.document.locked | Group(frozenset({0}), frozenset(waiting))).mask(labels)
+        barred = state.document.locked | Group(frozenset({0}), frozenset(waiting))
         for reach in (0.08, 0.4):
-            near = touching(points, rows, reach)
-            if len(near := near[~barred[near]]):
+            near = touching(grid, rows, reach)
+            if len(near := near[~barred.mask(labels, near)]):
                 break
         else:
             continue
@@ -128,14 +130,14 @@ def accept(state: State, objects: Iterable[int]) -> State:
         accepted=document.accepted | chosen,
     )
     if (labels.confidence[rows] != 1).any():
-        labels = replace(labels, confidence=with_values(labels.confidence, rows, 1))
+        labels = labels.amended([(rows, replace(labels.part(rows), confidence=np.ones(len(rows), np.float32)))])
     return State(document, labels, state.stale)
 
 
 def release(state: State, rows: np.ndarray) -> State:
     """Hand corrected or accepted points back to the method."""
     rows = _unlocked(state, rows)
-    rows = rows[state.document.settled_class[rows] != FREE]
+    rows = rows[state.document.part(rows).settled_class != FREE]
     if not len(rows):
         return state
     touched = frozenset(state.labels.instance[rows].tolist())
@@ -179,14 +181,10 @@ def _fix(state: State, rows: np.ndarray, class_id: int, object_id: int) -> State
     trust = float(class_id > 0)
     if object_id and object_id not in document.accepted:
         trust = float(labels.confidence[rows].mean())
-    labels = replace(
-        labels,
-        semantic=with_values(labels.semantic, rows, class_id),
-        instance=with_values(labels.instance, rows, object_id),
-        confidence=with_values(labels.confidence, rows, np.float32(trust)),
-        core=with_values(labels.core, rows, np.where(labels.core[rows] > 0, object_id, 0)),
-    )
-    return without_lost_objects(State(document, labels, state.stale))
+    old = labels.part(rows)
+    semantic, instance = filled(len(rows), class_id), filled(len(rows), object_id)
+    new = Labels(semantic, instance, np.full(len(rows), trust, np.float32), old.objectness, instance * (old.core > 0))
+    return without_lost_objects(State(document, labels.amended([(rows, new)]), state.stale))
 
 
 def _with_class(document: Document, rows: np.ndarray, class_id: int | np.ndarray) -> Document:
@@ -223,8 +221,7 @@ def _sealed(document: Document) -> Group:
 
 def _outside(state: State, rows: np.ndarray, group: Group, reason: str) -> np.ndarray:
     """The `rows` that are not in `group`; an error if that leaves none."""
-    labels = state.labels
-    rows = rows[~(member(labels.semantic[rows], group.classes) | member(labels.instance[rows], group.objects))]
+    rows = rows[~group.mask(state.labels, rows)]
     if not len(rows):
         raise CorepaintError(f"that part of the scan is {reason}")
     return rows

@@ -7,7 +7,8 @@ import numpy as np
 
 from annotator.model.compose import made_to_fit
 from annotator.model.document import LAYERS, Document, State
-from annotator.model.labels import Labels, with_values
+from annotator.model.labels import Labels
+from annotator.model.layers import ALL, Rows, differences, with_values
 
 LABEL_BUDGET = 16_000_000
 """Points of labels kept for instant undo. Steps further back have their labels computed again."""
@@ -33,7 +34,7 @@ class _Step:
             if key not in LAYERS:
                 if old != new:
                     step.values[key] = new
-            elif len(rows := np.flatnonzero(old != new)):
+            elif len(rows := differences(old, new)):
                 step.patches[key] = rows.astype(np.int32), new[rows]
         return step
 
@@ -41,8 +42,16 @@ class _Step:
         layers = {key: with_values(getattr(state.document, key), *patch) for key, patch in self.patches.items()}
         document = replace(state.document, **{**layers, **self.values})
         if self.labels is None:
-            return State(document, made_to_fit(state.labels, document), stale=True)
+            return State(document, made_to_fit(state.labels, document, self._reach(state)), stale=True)
         return State(document, self.labels, self.stale)
+
+    def _reach(self, state: State) -> Rows:
+        """The rows whose labels may contradict the document after this step."""
+        if self.values.keys() & {"classes", "uses_given"}:
+            return ALL
+        rows = np.concatenate([np.zeros(0, np.int32), *(rows for rows, _ in self.patches.values())])
+        ids = np.union1d(state.labels.instance[rows], self.patches.get("fixed_object", (None, rows[:0]))[1])
+        return np.union1d(rows, state.labels.rows_of(*ids[ids > 0].tolist()))
 
 
 class History:

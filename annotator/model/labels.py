@@ -1,31 +1,22 @@
 """The labels that the user sees, and the objects in them."""
 
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
 
-_BLOCK = 1 << 19
+from annotator.model.layers import ALL, BLOCK, Rows, copy_of, filled, member, part_of
 
-
-def filled(count: int, value: int = 0, dtype: DTypeLike = np.int32) -> np.ndarray:
-    """A read-only array of one value, which takes no memory."""
-    return np.broadcast_to(np.array(value, dtype), (count,))
+_Census = dict[tuple[int, int], tuple[int, float]]
+"""For each object and class that occur together: the number of points, and the sum of their confidence."""
 
 
-def with_values(array: np.ndarray, rows: np.ndarray, values: ArrayLike) -> np.ndarray:
-    """`array` with `rows` set to `values`: a copy, or the array itself if nothing would change."""
-    if np.all(array[rows] == values):
-        return array
-    changed = array.copy()
-    changed[rows] = values
-    return changed
-
-
-def member(ids: np.ndarray, chosen: frozenset[int]) -> np.ndarray:
-    """Mask of the `ids` that are among `chosen`."""
-    return np.isin(ids, list(chosen)) if chosen else np.zeros(len(ids), bool)
+def runs(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The starts and lengths of the runs in which neither array changes. In most files, they are long."""
+    starts = np.flatnonzero(np.r_[True, (first[1:] != first[:-1]) | (second[1:] != second[:-1])])
+    return starts, np.diff(starts, append=len(first))
 
 
 @dataclass(frozen=True)
@@ -59,29 +50,65 @@ class Labels:
     def arrays(self) -> dict[str, np.ndarray]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
+    def part(self, rows: Rows) -> "Labels":
+        if isinstance(rows, slice):
+            return self
+        rows = rows.astype(np.intp, copy=False)
+        return Labels(*(part_of(array, rows) for array in self.arrays().values()))
+
+    def amended(self, changes: Iterable[tuple[Rows, "Labels"]], objectness: np.ndarray | None = None) -> "Labels":
+        """With other labels in some sets of rows, which do not overlap. An array is copied only if it changes.
+
+        Objectness is the same whatever the user does, so it is replaced as a whole or not at all.
+        """
+        arrays, census = self.arrays(), dict(self._census) if "_census" in vars(self) else None
+        for rows, new in changes:
+            old = self.part(rows)
+            for name, values in new.arrays().items():
+                if name == "objectness" or np.array_equal(values, getattr(old, name)):
+                    continue
+                if isinstance(rows, slice):
+                    arrays[name], census = values, None
+                else:
+                    arrays[name] = arrays[name] if arrays[name].flags.writeable else copy_of(arrays[name])
+                    arrays[name][rows] = values
+            if census is not None and old is not self:
+                _add(_add(census, old._census, -1), new._census)
+        labels = Labels(**arrays | ({} if objectness is None else {"objectness": objectness}))
+        vars(labels).update({} if census is None else {"_census": census})
+        return labels
+
     @cached_property
     def objects(self) -> dict[int, LabelledObject]:
-        count = int(self.instance.max(initial=0)) + 1
-        sizes, trust, label = np.zeros(count, np.int64), np.zeros(count), np.zeros(count, np.int64)
-        for start in range(0, len(self.instance), _BLOCK):  # A building's points at once would take much memory.
-            rows = start + np.flatnonzero(self.instance[start : start + _BLOCK])
-            ids = self.instance[rows].astype(np.intp)
-            sizes += np.bincount(ids, minlength=count)
-            trust += np.bincount(ids, self.confidence[rows], count)
-            label[ids] = self.semantic[rows]
-        return {
-            int(i): LabelledObject(int(i), int(label[i]), int(sizes[i]), float(trust[i] / sizes[i]))
-            for i in np.flatnonzero(sizes)
-        }
+        found = sorted(self._census.items())
+        return {i: LabelledObject(i, class_id, size, trust / size) for (i, class_id), (size, trust) in found if i}
 
     @cached_property
     def class_sizes(self) -> dict[int, int]:
         """Points in each class that occurs."""
-        ids, sizes = np.unique(self.semantic[self.semantic > 0], return_counts=True)
-        return dict(zip(ids.tolist(), sizes.tolist(), strict=True))
+        sizes: Counter[int] = Counter()
+        for (_, class_id), (size, _) in self._census.items():
+            sizes[class_id] += size
+        return {class_id: size for class_id, size in sorted(sizes.items()) if class_id}
+
+    @cached_property
+    def _census(self) -> _Census:
+        if self.semantic.strides == (0,) and self.instance.strides == (0,) and not self.instance[:1].any():
+            return {(0, int(class_id)): (len(self.semantic), 0.0) for class_id in self.semantic[:1]}
+        census: _Census = {}
+        for start in range(0, len(self.instance), BLOCK):
+            instance, semantic, trust = (
+                a[start : start + BLOCK] for a in (self.instance, self.semantic, self.confidence)
+            )
+            at, lengths = runs(instance, semantic)
+            keys, place = np.unique(instance[at].astype(np.int64) << 32 | semantic[at], return_inverse=True)
+            sizes, sums = (np.bincount(place, v).tolist() for v in (lengths, np.add.reduceat(trust, at, dtype=float)))
+            _add(census, {divmod(k, 1 << 32): (int(n), s) for k, n, s in zip(keys.tolist(), sizes, sums, strict=True)})
+        return census
 
     def rows_of(self, *objects: int) -> np.ndarray:
-        return np.flatnonzero(member(self.instance, frozenset(objects)))
+        chosen, starts = frozenset(objects), range(0, len(self.instance), BLOCK)
+        return np.concatenate([i + np.flatnonzero(member(self.instance[i : i + BLOCK], chosen)) for i in starts])
 
 
 @dataclass(frozen=True)
@@ -100,5 +127,17 @@ class Group:
     def __sub__(self, other: "Group") -> "Group":
         return Group(self.classes - other.classes, self.objects - other.objects)
 
-    def mask(self, labels: Labels) -> np.ndarray:
-        return member(labels.semantic, self.classes) | member(labels.instance, self.objects)
+    def mask(self, labels: Labels, rows: Rows = ALL) -> np.ndarray:
+        mask = np.zeros(len(labels.semantic if isinstance(rows, slice) else rows), bool)
+        for ids, chosen in ((labels.semantic, self.classes), (labels.instance, self.objects)):
+            if chosen:
+                mask |= member(ids[rows], chosen)
+        return mask
+
+
+def _add(census: _Census, other: _Census, sign: int = 1) -> _Census:
+    for key, (size, trust) in other.items():
+        before = census.pop(key, (0, 0.0))
+        if before[0] + sign * size:
+            census[key] = before[0] + sign * size, before[1] + sign * trust
+    return census

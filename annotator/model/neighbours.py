@@ -2,43 +2,38 @@
 
 import numpy as np
 
+from annotator.model.grid import Grid
+
+_MANY = 1000  # places, and points to a place, at which a tree is quicker than the grid
 MOST_NODES = 20_000
 """A larger object is cut on a sample of its points."""
 
 
-def snap(points: np.ndarray, places: np.ndarray, reach: float) -> np.ndarray:
-    """The row of the point nearest to each place; -1 where none is within `reach`. Points may be NaN."""
+def snap(grid: Grid, places: np.ndarray, reach: float) -> np.ndarray:
+    """The row of the point nearest to each place; -1 where none is within `reach`."""
+    if len(places) < max(_MANY, len(grid.points) / _MANY):
+        return np.array([grid.nearest(place, reach) for place in places])
     from scipy.spatial import KDTree
 
-    found = np.full(len(places), -1)
-    real = np.isfinite(places).all(axis=1)
-    if not real.any():
-        return found
-    rows = _around(points, places[real], reach)
-    tree = KDTree(points[rows], leafsize=64, balanced_tree=False, compact_nodes=False)
+    found, real = np.full(len(places), -1), np.isfinite(places).all(axis=1)
+    rows = _around(grid, places[real], reach)
+    tree = KDTree(grid.points[rows], leafsize=64, balanced_tree=False, compact_nodes=False)
     found[real] = np.append(rows, -1)[tree.query(places[real], distance_upper_bound=reach)[1]]
     return found
 
 
-def touching(points: np.ndarray, rows: np.ndarray, reach: float) -> np.ndarray:
+def touching(grid: Grid, rows: np.ndarray, reach: float) -> np.ndarray:
     """The other rows that lie within `reach` of `rows`."""
     from scipy.spatial import KDTree
 
-    own = points[rows][np.isfinite(points[rows]).all(axis=1)]
-    if not len(own):
-        return rows[:0]
-    near = np.setdiff1d(_around(points, own, reach), rows, assume_unique=True)
-    return near[np.isfinite(KDTree(own).query(points[near], distance_upper_bound=reach)[0])]
+    own = grid.points[rows][np.isfinite(grid.points[rows]).all(axis=1)]
+    near = np.setdiff1d(_around(grid, own, reach), rows, assume_unique=True)
+    return near[np.isfinite(KDTree(own).query(grid.points[near], distance_upper_bound=reach)[0])]
 
 
-def _around(points: np.ndarray, places: np.ndarray, reach: float) -> np.ndarray:
+def _around(grid: Grid, places: np.ndarray, reach: float) -> np.ndarray:
     """The rows in a box that extends `reach` beyond `places`."""
-    low, high = places.min(axis=0) - reach, places.max(axis=0) + reach
-    rows = np.flatnonzero((points[:, 0] >= low[0]) & (points[:, 0] <= high[0]))
-    for axis in (1, 2):
-        along = points[rows, axis]
-        rows = rows[(along >= low[axis]) & (along <= high[axis])]
-    return rows
+    return grid.within(places.min(axis=0) - reach, places.max(axis=0) + reach) if len(places) else grid.order[:0]
 
 
 def nearest_seed(points: np.ndarray, offsets: np.ndarray | None, seeds: np.ndarray) -> np.ndarray:

@@ -24,8 +24,9 @@ from annotator.model.labels import LabelledObject, Labels
 from annotator.model.result import Result
 from annotator.model.scan import Scan
 from annotator.session import fields, opening
+from annotator.session.cloud import Cloud
 from annotator.session.editing import Editing
-from annotator.session.method import Cloud, Method, settings_of, taught_classes
+from annotator.session.method import Method, settings_of, taught_classes
 from annotator.session.scores import Comparison, Truth
 from ml.inputs import Progress, Settings, silent
 

@@ -13,7 +13,7 @@ from annotator.model.document import State
 from annotator.model.errors import CorepaintError
 from annotator.model.history import History
 from annotator.model.labels import Group
-from annotator.model.neighbours import nearest_seed, snap
+from annotator.model.neighbours import nearest_seed
 from annotator.model.scan import Scan
 from annotator.session.method import Method
 from annotator.session.opening import CLICK_REACH
@@ -56,7 +56,7 @@ class Editing:
         place, cloud = np.asarray(xyz, np.float64), self.method.cloud
         if place.shape != (3,):
             raise CorepaintError(f"{self.scan.path}: a place needs three coordinates")
-        row = int(snap(cloud.points, cloud.frame.to_local(place[None]), CLICK_REACH)[0])
+        row = cloud.grid.nearest(cloud.frame.to_local(place), CLICK_REACH)
         if row < 0:
             raise CorepaintError(f"{self.scan.path}: the click at {tuple(place.tolist())} is far from any point")
         return row
@@ -88,7 +88,7 @@ class Editing:
 
     def absorb(self, objects: Objects) -> None:
         """Make scraps part of what they touch most, preferring an object of their own class."""
-        self._edit("Absorb", edits.absorb(self.state, _ids(objects), self.method.cloud.points))
+        self._edit("Absorb", edits.absorb(self.state, _ids(objects), self.method.cloud.grid))
 
     def split(self, target: int, seeds: Sequence[int]) -> list[int]:
         """Cut an object into one part for each seed, a row of it. Returns the parts' ids, largest first."""

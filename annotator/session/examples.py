@@ -10,6 +10,7 @@ from annotator.io.class_lists import read_classes
 from annotator.io.work_folder import read_shared
 from annotator.model.classes import ClassList
 from annotator.model.errors import CorepaintError
+from annotator.model.layers import with_values
 from annotator.session.core import Session
 from annotator.session.fields import OtherClasses
 from annotator.session.folder import Standing, opening_classes
@@ -49,7 +50,7 @@ def example(
         document = session.state.document
         complete, instance = document.done or document.uses_given, document.fixed_object
         label = np.where(document.fixed_class >= 0, document.fixed_class, document.given)
-        label = np.where(document.click > 0, document.click, label)
+        label = with_values(label, document.clicked, document.click.values)
         if document.done or (complete and len(document.clicked)):
             label = session.labels().semantic
     cloud, rgb = session.method.cloud, session.scan.rgb

@@ -7,7 +7,8 @@ import numpy as np
 from annotator.model.classes import ClassList, LabelClass, default_colour
 from annotator.model.document import Document, State
 from annotator.model.errors import CorepaintError
-from annotator.model.labels import Labels, member
+from annotator.model.labels import Labels
+from annotator.model.layers import member
 from annotator.model.scan import Scan
 from annotator.session.scores import Truth
 

@@ -16,11 +16,12 @@ from annotator.model.classes import ClassList, LabelClass, name_key
 from annotator.model.document import Document, FormerClass, State
 from annotator.model.errors import CorepaintError
 from annotator.model.frame import infer_frame
-from annotator.model.labels import Labels, with_values
+from annotator.model.labels import Labels
+from annotator.model.layers import with_values
 from annotator.model.neighbours import snap
 from annotator.model.scan import Scan
 from annotator.session import fields
-from annotator.session.method import Cloud
+from annotator.session.cloud import Cloud
 
 DEFAULT_CLASSES = "scannet"
 CLICK_REACH = 0.3
@@ -84,11 +85,11 @@ def with_clicks(cloud: Cloud, state: State, path: Path) -> State:
     clicks = [click for click in listed if any(entry.id == click.class_id for entry in document.classes)]
     if not clicks:
         return state
-    rows = snap(cloud.points, cloud.frame.to_local(np.array([click.xyz for click in clicks])), CLICK_REACH)
+    rows = snap(cloud.grid, cloud.frame.to_local(np.array([click.xyz for click in clicks])), CLICK_REACH)
     if (rows < 0).any():
         line = clicks[np.argmax(rows < 0)].line
         raise CorepaintError(f"{path}, line {line}: this click is far from any point of {cloud.scan.path.name}")
-    marks = (int(document.mark.max()) + 1 + np.arange(len(rows))) * [click.new_object for click in clicks]
+    marks = (document.mark.max() + 1 + np.arange(len(rows))) * [click.new_object for click in clicks]
     click = with_values(document.click, rows, [click.class_id for click in clicks])
     return State(replace(document, click=click, mark=with_values(document.mark, rows, marks)), state.labels, stale=True)
 

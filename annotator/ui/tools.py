@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from annotator.model.document import FREE
-from annotator.model.labels import member
+from annotator.model.layers import member
 from annotator.ui import commands
 from annotator.ui.workbench import Selection, Workbench
 from annotator.view.camera import Pixel

@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject, Signal
 
 from annotator.model.classes import LabelClass
 from annotator.model.errors import CorepaintError
-from annotator.model.labels import member
+from annotator.model.layers import member
 from annotator.session import Session
 from annotator.session.method import Explanation
 from annotator.session.scores import Comparison

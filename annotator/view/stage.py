@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 
 from annotator.model.neighbours import local_spacing, spacing
-from annotator.session.method import Cloud
+from annotator.session.cloud import Cloud
 from annotator.view.camera import Camera
 
 MOST_MEASURED = 1_500_000

@@ -1,56 +1,53 @@
-"""Cutting a building into storeys, and large storeys into overlapping tiles. A room stays whole."""
+"""Cutting a building into storeys, and large storeys into overlapping blocks that are analysed one by one."""
 
 from dataclasses import dataclass
-from itertools import combinations, pairwise
+from itertools import pairwise
 
 import numpy as np
 from scipy.ndimage import median_filter
 
 from ml.geometry.grid import number_by_appearance, voxel_keys
+from ml.geometry.pose import standard_pose
 
 _STEP = 0.1
 """The side of the cubes that measure how much surface there is, in metres."""
-_WHOLE, _TILE = 70_000, 36_000  # the most cubes of a storey that stays whole, and of a tile otherwise
-_MARGIN = 1.2  # metres that a tile sees beyond what it owns
+_WHOLE = 70_000  # the most cubes of a storey that stays whole
+_MARGIN = 1.0  # metres that a block sees beyond what it owns
 _LOWEST_STOREY, _SLAB = 21, 6  # in cubes
-_SEAM_POINTS = 20_000
-_BLOCK = 1 << 21
+_BATCH = 1 << 21
 
 
 @dataclass(frozen=True, eq=False)
 class Tile:
+    """A part of a scan. Every point is owned, and so labelled, by one tile, but others may see it too."""
+
     rows: np.ndarray
-    """The points that it sees, in rising order."""
-    owned: np.ndarray
-    """Mask of the `rows` that it labels. Every point is owned by one tile."""
+    """The points that it owns, in rising order; then the others that it sees, in rising order."""
+    owns: int
+
+    @property
+    def own(self) -> np.ndarray:
+        return self.rows[: self.owns]
 
     def find(self, points: np.ndarray) -> np.ndarray:
         """The place of each of `points` in `rows`, or -1."""
-        place = np.searchsorted(self.rows, points.astype(self.rows.dtype)).clip(max=len(self.rows) - 1)
-        return np.where(self.rows[place] == points, place, -1)
+        points, found = points.astype(self.rows.dtype), np.full(len(points), -1)
+        for start, rows in ((0, self.own), (self.owns, self.rows[self.owns :])):
+            if len(rows):
+                place = np.minimum(rows.searchsorted(points), len(rows) - 1)
+                found = np.where(rows[place] == points, start + place, found)
+        return found
 
 
-@dataclass(frozen=True, eq=False)
-class Seam:
-    """A sample of the points that two tiles both see, as places in each."""
-
-    tiles: tuple[int, int]
-    places: tuple[np.ndarray, np.ndarray]
-
-
-def tile(xyz: np.ndarray) -> tuple[list[Tile], list[Seam]]:
-    cubes = _thinned(np.concatenate([_thinned(xyz[start : start + _BLOCK]) for start in range(0, len(xyz), _BLOCK)]))
-    cuts = [-np.inf, *storey_cuts(cubes[:, 2]), np.inf]
-    tiles: list[Tile] = []
-    seams: list[Seam] = []
-    for low, high in pairwise(cuts):
+def blocks(xyz: np.ndarray, share: float = 1) -> list[Tile]:
+    """A room stays whole. With a `share` below 1, a storey that must be cut is cut smaller."""
+    cubes = _thinned(np.concatenate([_thinned(xyz[start : start + _BATCH]) for start in range(0, len(xyz), _BATCH)]))
+    found: list[Tile] = []
+    for low, high in pairwise([-np.inf, *storey_cuts(cubes[:, 2]), np.inf]):
         rows = np.flatnonzero((xyz[:, 2] >= low) & (xyz[:, 2] < high)).astype(np.int32)
-        plan = cubes[(cubes[:, 2] >= low) & (cubes[:, 2] < high), :2]
-        whole = Tile(rows, np.ones(len(rows), bool))
-        parts = [whole] if len(plan) <= _WHOLE else _halved(xyz, whole, plan)
-        seams += _seams(xyz, parts, len(tiles))
-        tiles += parts
-    return tiles, seams
+        storey, whole = cubes[(cubes[:, 2] >= low) & (cubes[:, 2] < high)], Tile(rows, len(rows))
+        found += [whole] if len(storey) <= _WHOLE else _halved(xyz, whole, storey, _walls(storey), share * _WHOLE)
+    return found
 
 
 def storey_cuts(z: np.ndarray) -> list[float]:
@@ -77,31 +74,26 @@ def _thinned(xyz: np.ndarray) -> np.ndarray:
     return xyz[number_by_appearance(voxel_keys(xyz, _STEP))[1]]
 
 
-def _halved(xyz: np.ndarray, whole: Tile, plan: np.ndarray) -> list[Tile]:
+def _walls(cubes: np.ndarray) -> np.ndarray:
+    """(2, 3) the directions of the walls near the middle of a storey."""
+    away = np.abs(cubes - np.median(cubes, axis=0))[:, :2].max(axis=1)
+    return standard_pose(cubes[np.argsort(away, kind="stable")[:15_000]]).rotation.T[:2]
+
+
+def _halved(xyz: np.ndarray, whole: Tile, cubes: np.ndarray, axes: np.ndarray, most: float) -> list[Tile]:
     """Cut across the longer side, near the middle, where the most cubes line up: there is a wall, if anywhere."""
-    axis = np.ptp(plan, axis=0).argmax()
-    start, end = np.quantile(plan[:, axis], [0.38, 0.62])
-    if len(plan) <= _TILE or end - start < _MARGIN / 2:
+    axis = axes[np.ptp(axes @ cubes.T, axis=1).argmax()]
+    along = cubes @ axis
+    start, end = np.quantile(along, [0.38, 0.62])
+    if len(cubes) <= most or end - start < _MARGIN / 2:
         return [whole]
-    counts, edges = np.histogram(plan[:, axis], int((end - start) / _STEP), (start, end))
-    cut, tiles = edges[counts.argmax()], []
-    beyond = xyz[whole.rows, axis] - cut
+    counts, edges = np.histogram(along, int((end - start) / _STEP), (start, end))
+    cut, found = edges[counts.argmax()], []
+    beyond = xyz.take(whole.rows, axis=0) @ axis - np.float32(cut)
     for side in (False, True):
-        seen = beyond > -_MARGIN if side else beyond < _MARGIN
-        half = Tile(whole.rows[seen], (whole.owned & ((beyond >= 0) == side))[seen])
-        tiles += _halved(xyz, half, plan[(plan[:, axis] >= cut) == side])
-    return tiles
-
-
-def _seams(xyz: np.ndarray, tiles: list[Tile], first: int) -> list[Seam]:
-    if len(tiles) == 1:
-        return []
-    boxes = [np.array([(along.min(), along.max()) for along in (xyz[t.rows, 0], xyz[t.rows, 1])]) for t in tiles]
-    seams = []
-    for a, b in combinations(range(len(tiles)), 2):
-        if (boxes[a][:, 0] < boxes[b][:, 1]).all() and (boxes[b][:, 0] < boxes[a][:, 1]).all():
-            there = tiles[b].find(tiles[a].rows)
-            here = np.flatnonzero(there >= 0)
-            if len(here := here[:: len(here) // _SEAM_POINTS + 1]):
-                seams.append(Seam((first + a, first + b), (here, there[here])))
-    return seams
+        owned = (beyond >= 0) == side
+        owned[whole.owns :] = False
+        seen = (beyond > -_MARGIN if side else beyond < _MARGIN) & ~owned
+        half = Tile(np.r_[whole.rows[owned], np.sort(whole.rows[seen])], int(np.count_nonzero(owned)))
+        found += _halved(xyz, half, cubes[(along >= cut) == side], axes, most)
+    return found

@@ -1,14 +1,13 @@
 """From each point's class to its object, tile by tile."""
 
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property
 
 import numpy as np
-from numba import njit
 
 from ml.analysis import Analysis
 from ml.geometry.grid import group_mean
-from ml.inputs import Category, Clicks, Progress, Settings
+from ml.inputs import Category, Clicks, Progress, Semantics, Settings
 from ml.instances.marks import obey_marks
 from ml.instances.objects import find_clusters, foreground, thing_index
 from ml.instances.stitching import joined, matches
@@ -26,6 +25,10 @@ class Objects:
     core: np.ndarray
     confidence: np.ndarray
     """By id."""
+
+    @cached_property
+    def cores(self) -> int:
+        return int(self.core.max())
 
 
 def find_objects(
@@ -59,80 +62,98 @@ def find_objects(
     return Objects(row, instance, core, np.append(np.float32(0), confidence))
 
 
-def split_survey(
-    survey: Survey,
-    label: np.ndarray,
-    trust: np.ndarray,
-    clicks: Clicks,
-    classes: list[Category],
-    settings: Settings,
-    progress: Progress,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each point's object, its confidence and its core cluster."""
-    if len(survey.tiles) == 1:
-        progress(0.5, "Splitting objects")
-        found = find_objects(survey.analyses[0], label, trust, clicks, classes, settings)
-        return *_by_point(found.row, found.instance, found.confidence[found.instance], trust), found.core.take(
-            found.row
-        )
-
-    def in_tile(i: int, local: Clicks) -> _Parts:
-        own_trust = np.where(survey.tiles[i].owned, survey.part(trust, i), 1)  # so a neighbour's doubts cost no work
-        objects = find_objects(survey.analyses[i], survey.part(label, i), own_trust, local, classes, settings)
-        instance, count = objects.instance.take(objects.row), len(objects.confidence)
-        size = np.bincount(instance[survey.tiles[i].owned], minlength=count) * (np.arange(count) > 0)
-        return _Parts(objects, size, 2 * size < np.bincount(instance, minlength=count))
-
-    parts, revisions = [], (survey.revisions("labels", label), survey.revisions("trusts", trust, owned=True))
-    for i, revision in enumerate(zip(*revisions, strict=True)):
-        progress(0.5 + 0.5 * i / len(survey.tiles), "Splitting objects")
-        local = survey.clicks_in(clicks, i)
-        key = revision, local.key, settings, [(c.id, c.name, c.has_instances) for c in classes]
-        parts.append(survey.remember(("objects", i), key, partial(in_tile, i, local)))
-    return _stitched(survey, parts, trust)
-
-
 @dataclass(frozen=True, eq=False)
-class _Parts:
+class Pieces:
+    """The objects of one tile, some of which go on in the next."""
+
     objects: Objects
+    owns: int
     size: np.ndarray
-    """How many of each object's points the tile owns."""
+    """How many of each object's points the tile owns. A tile that is the whole scan only says whether any."""
     guest: np.ndarray
     """Mask of the objects that lie mostly in other tiles."""
 
 
-def _stitched(survey: Survey, parts: list[_Parts], trust: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each tile numbers its objects and cores in a range of its own, so that the other tiles' numbers can stay."""
-    most = max(max(len(part.size), int(part.objects.core.max()) + 1) for part in parts)
-    span = 1 << max(most.bit_length(), 12)
+@dataclass(frozen=True, eq=False)
+class Split:
+    """The objects of a scan, as its tiles' pieces and the way that they fit together."""
 
-    def links(a: int, b: int, here: np.ndarray, there: np.ndarray) -> np.ndarray:
-        first, second = (parts[i].objects.instance[parts[i].objects.row[rows]] for i, rows in ((a, here), (b, there)))
-        return np.r_[matches(first, second, parts[a].guest), matches(second, first, parts[b].guest)[:, ::-1]]
+    tiles: list[Pieces]
+    starts: np.ndarray
+    """Where each tile's pieces start in the two tables below. Its first is no object."""
+    whole: np.ndarray
+    """Each piece's object: from 1 without gaps; 0 is none."""
+    confidence: np.ndarray
+    """That of each piece's object."""
+    span: int
+    """Each tile numbers its cores in a range of this size, so that the other tiles' numbers can stay."""
 
-    def numbered(name: str, i: int) -> np.ndarray:
-        ids = getattr(parts[i].objects, name)
-        return np.where(ids > 0, ids + i * span, 0).take(parts[i].objects.row)
+    def piece(self, tile: int) -> np.ndarray:
+        """Of each point that the tile owns, counted from the tile's start."""
+        pieces = self.tiles[tile]
+        return pieces.objects.instance.take(pieces.objects.row[: pieces.owns])
 
-    pairs = [
-        survey.remember(("links", s.tiles), [parts[i] for i in s.tiles], partial(links, *s.tiles, *s.places))
-        + np.array(s.tiles) * span
-        for s in survey.seams
-    ]
-    size, confidence = np.zeros((2, len(parts), span))
-    for i, part in enumerate(parts):
-        size[i, : len(part.size)], confidence[i, : len(part.size)] = part.size, part.objects.confidence
-    whole, sureness = joined(np.concatenate([np.zeros((0, 2), int), *pairs]), size.ravel(), confidence.ravel())
-    part_id, core = (survey.reassemble((name, span), parts, partial(numbered, name)) for name in ("instance", "core"))
-    return *_by_point(part_id, whole, sureness, trust), core
+    def core(self, tile: int) -> np.ndarray:
+        pieces = self.tiles[tile]
+        core = pieces.objects.core
+        return np.where(core > 0, core + tile * self.span, 0).take(pieces.objects.row[: pieces.owns])
 
 
-@njit(cache=True, nogil=True)
-def _by_point(
-    part: np.ndarray, whole: np.ndarray, sureness: np.ndarray, trust: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each point's object, and the confidence of that, or else the `trust` in its class."""
-    instance, confidence = np.empty(len(part), np.int32), np.empty(len(part), np.float32)
-    for i, p in enumerate(part):
-        instance[i], confidence[i] = whole[p], sureness[p] if whole[p] else trust[i]
-    return instance, confidence
+def split_survey(
+    survey: Survey,
+    semantics: list[Semantics],
+    clicks: Clicks,
+    classes: list[Category],
+    settings: Settings,
+    progress: Progress,
+) -> Split:
+    """`semantics` are those of the points that each tile owns."""
+    recall, local = survey.memory.recall, survey.clicks_by_tile(clicks)
+    listed = str([(c.id, c.name, c.has_instances) for c in classes])
+
+    def borrowed(i: int) -> bytes:
+        """The classes of the other points that the tile sees. One without objects is as good as another."""
+        label = survey.borrowed([found.label for found in semantics], i)
+        return (label * (thing_index(label, classes) >= 0)).astype(np.int32).tobytes()
+
+    def in_tile(i: int, around: bytes) -> Pieces:
+        label, trust, owns = semantics[i].label, semantics[i].confidence, survey.tiles[i].owns
+        if around:  # They count as certain, so that a neighbour's doubts cost no work.
+            label = np.r_[label, np.frombuffer(around, np.int32)]
+            trust = np.pad(trust, (0, len(label) - owns), constant_values=1)
+        objects = find_objects(survey.analyses[i], label, trust, local[i], classes, settings)
+        real = np.arange(len(objects.confidence)) > 0
+        if len(survey.tiles) == 1:
+            return Pieces(objects, owns, real, ~real)
+        size, other = (
+            np.bincount(ids, minlength=len(real)) for ids in np.split(objects.instance.take(objects.row), [owns])
+        )
+        return Pieces(objects, owns, size * real, size * real < other)
+
+    tiles = []
+    for i, near in enumerate(survey.seams):
+        progress(0.5 + 0.5 * i / len(survey.tiles), "Splitting objects")
+        around = recall(("borrowed", i), (listed, [semantics[j] for j in near]), borrowed, i)
+        key = semantics[i], around, local[i].key, settings, listed
+        tiles.append(recall(("objects", i), key, in_tile, i, around))
+    return _stitched(survey, tiles)
+
+
+def _stitched(survey: Survey, tiles: list[Pieces]) -> Split:
+    def links(a: int, b: int) -> np.ndarray:
+        first, second = (
+            tiles[i].objects.instance[tiles[i].objects.row[p]] for i, p in zip((a, b), survey.seams[a][b], strict=True)
+        )
+        return np.r_[matches(first, second, tiles[a].guest), matches(second, first, tiles[b].guest)[:, ::-1]]
+
+    starts = np.cumsum([0, *(len(tile.size) for tile in tiles)])
+    seams = [(a, b) for a, near in enumerate(survey.seams) for b in near if a < b]
+    pairs = [survey.memory.recall(("links", a, b), (tiles[a], tiles[b]), links, a, b) for a, b in seams]
+    offsets = starts[np.array(seams, int).reshape(-1, 2)].repeat([len(pair) for pair in pairs], axis=0)
+    whole, confidence = joined(
+        np.concatenate([np.zeros((0, 2), int), *pairs]) + offsets,
+        np.concatenate([tile.size for tile in tiles]),
+        np.concatenate([tile.objects.confidence for tile in tiles]),
+    )
+    span = 1 << max(12, *(tile.objects.cores.bit_length() for tile in tiles))
+    return Split(tiles, starts, whole, confidence, span)

@@ -30,12 +30,7 @@ class Paths:
 
 
 def find_paths(scene: Scene, affinity: np.ndarray) -> Paths:
-    r, (a, b) = scene.regions, scene.regions.edges.T
-
-    def graph(weights: np.ndarray) -> csr_array:
-        return csr_array(
-            (np.tile(weights, 2).astype(np.float64), tuple(scene.directed.astype(np.int32))), (len(r),) * 2
-        )
+    r, (a, b), graph = scene.regions, scene.regions.edges.T, scene.graph
 
     def average(weights: csr_array) -> csr_array:
         return (diags_array(1 / (weights.sum(axis=1) + 0.01)) @ weights).tocsr().astype(np.float32)

@@ -84,7 +84,7 @@ def _choices(
 ) -> tuple[np.ndarray, np.ndarray]:
     """`cells` and `whole` start with place, normal and colour; `seen` and `pooled` are centre, embedding and kind."""
     choice, inputs = np.full((len(rows), CHOICES), -1, np.int32), np.zeros((len(rows), CHOICES, _INPUTS), np.float32)
-    local = np.empty((CHOICES, 12), np.float32)
+    local = np.empty((CHOICES, 11), np.float32)
     for row, i in enumerate(rows):
         _survey(i, cells, near, region, voxel, seen, choice[row], local)
         for c, s in enumerate(choice[row]):
@@ -97,7 +97,7 @@ def _choices(
             out[4], out[5] = squash(local[c, 3] / n, 0.008), squash(np.sqrt(x * x + y * y + z * z), 0.04)
             out[6], out[7] = 30 * z, squash(abs(x * whole[s, 3] + y * whole[s, 4] + z * whole[s, 5]), 0.008)
             out[8], out[9] = squash(abs(local[c, 7]) / n, 0.1), squash((abs(local[c, 8]) + abs(local[c, 9])) / n, 0.1)
-            out[10] = squash(local[c, 11] / n, 0.5)
+            out[10] = squash(local[c, 10] / n, 0.5)
             # How it fits the whole supervoxel
             out[11], out[12] = 3 * abs(_dot(cells, i, whole, s)) - 2, squash(abs(_off_plane(cells, i, whole, s)), 0.015)
             out[13] = squash(_apart(cells, i, whole, s, 0, 3), 0.04)
@@ -139,7 +139,7 @@ def _survey(
                 for axis in range(3):
                     local[c, 4 + axis] += cells[j, axis] - cells[i, axis]
                     local[c, 7 + axis] += cells[j, 6 + axis] - cells[i, 6 + axis]
-                local[c, 11] += _apart(seen, voxel[i], seen, voxel[j], 3, _KIND)
+                local[c, 10] += _apart(seen, voxel[i], seen, voxel[j], 3, _KIND)
 
 
 @njit(cache=True, inline="always")

@@ -44,6 +44,12 @@ class Scene:
             np.float32
         )
 
+    def graph(self, weights: np.ndarray) -> csr_array:
+        """The symmetric matrix with a weight for each edge."""
+        return csr_array(
+            (np.tile(weights, 2).astype(np.float64), tuple(self.directed.astype(np.int32))), (len(self),) * 2
+        )
+
     def relate(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         """(..., RELATIONS) how each supervoxel in `b` lies, and looks, from its partner in `a`."""
         a, b = np.broadcast_arrays(a, b)

@@ -1,7 +1,7 @@
 """From clicks to each point's class, tile by tile."""
 
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import dijkstra
 from ml.analysis import Analysis
 from ml.geometry.grid import group_best
 from ml.geometry.neighbours import nearest
-from ml.inputs import Category, Clicks, Progress
+from ml.inputs import Category, Clicks, Progress, Semantics
 from ml.kinds import KINDS, membership, places_in
 from ml.propagation.borders import split_contested, without_scraps
 from ml.propagation.guesses import guessed_clicks
@@ -33,59 +33,52 @@ class _Vocabulary:
     guessable: np.ndarray
     """(C, kinds) what a guess makes of each kind."""
 
-    @property
+    @cached_property
     def key(self) -> bytes:
         return b"".join(np.asarray(value).tobytes() for value in vars(self).values())
 
 
 @dataclass(frozen=True, eq=False)
-class _Answer:
-    label: np.ndarray
-    """Of each cell."""
-    confidence: np.ndarray
-    """Of each supervoxel."""
-    clicks: Clicks
+class _Seeds:
+    """The clicks that one tile sees."""
+
+    codes: np.ndarray
+    """Sorted: a supervoxel times the number of classes, plus the place of a class clicked in it."""
+    votes: np.ndarray
+    """(C, kinds) what the clicks of each class lie on."""
 
 
-def spread(
-    survey: Survey, clicks: Clicks, classes: list[Category], guess: bool, progress: Progress
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each point's class id and the chance that it is right. `classes` are in the order of their ids."""
-    tiles, ids = range(len(survey.tiles)), np.array([c.id for c in classes], np.int32)
-    local = [survey.clicks_in(clicks, i) for i in tiles]
+def spread(survey: Survey, clicks: Clicks, classes: list[Category], guess: bool, progress: Progress) -> list[Semantics]:
+    """For the points that each tile owns. `classes` are in the order of their ids."""
+    tiles, ids, recall = range(len(survey.tiles)), np.array([c.id for c in classes], np.int32), survey.memory.recall
+    local = survey.clicks_by_tile(clicks)
     seeds = [
-        np.unique(a.supervoxel(c.point).astype(np.int64) * len(ids) + np.searchsorted(ids, c.label))
-        for a, c in zip(survey.analyses, local, strict=True)
+        recall(("seeds", i), (local[i].key, ids.tobytes()), _seeds, survey.analyses[i], local[i], ids) for i in tiles
     ]
     vocabulary, relayed = _vocabulary(survey, classes, seeds, guess), _relayed(survey, seeds, len(ids))
     answers = []
     for i in tiles:
         progress(0.5 * i / len(tiles), "Spreading the clicks")
         key = vocabulary.key, relayed[i].tobytes(), local[i].key
-        answer = partial(_answer, survey.analyses[i], local[i], relayed[i], vocabulary, len(tiles) > 1)
-        answers.append(survey.remember(("classes", i), key, answer))
-
-    def label(i: int) -> np.ndarray:
-        values = answers[i].label.take(survey.analyses[i].cell)
-        values[answers[i].clicks.point] = answers[i].clicks.label
-        return values
-
-    def confidence(i: int) -> np.ndarray:
-        values = answers[i].confidence.take(survey.analyses[i].supervoxel())
-        values[answers[i].clicks.point] = 1
-        return values
-
-    return survey.reassemble("label", answers, label), survey.reassemble("trust", answers, confidence)
+        answers.append(recall(("classes", i), key, _answer, survey, i, local[i], relayed[i], vocabulary))
+    return answers
 
 
-def _vocabulary(survey: Survey, classes: list[Category], seeds: list[np.ndarray], guess: bool) -> _Vocabulary:
+def _seeds(analysis: Analysis, clicks: Clicks, ids: np.ndarray) -> _Seeds:
+    codes = np.unique(
+        analysis.supervoxel(clicks.point).astype(np.int64) * len(ids) + np.searchsorted(ids, clicks.label)
+    )
+    votes = np.zeros((len(ids), len(KINDS)))
+    np.add.at(votes, codes % len(ids), analysis.scene.kind[codes // len(ids)])
+    return _Seeds(codes, votes)
+
+
+def _vocabulary(survey: Survey, classes: list[Category], seeds: list[_Seeds], guess: bool) -> _Vocabulary:
     """Where only clicked classes may be guessed, a kind goes by name, else to the class most often clicked on it."""
     names = [c.name for c in classes]
     guessable = named = membership(names)
     if not guess and len(survey.tiles) > 1:
-        votes = np.zeros((len(classes), len(KINDS)))
-        for analysis, found in zip(survey.analyses, seeds, strict=True):
-            np.add.at(votes, found % len(classes), analysis.scene.kind[found // len(classes)])
+        votes = np.sum([found.votes for found in seeds], axis=0)
         clicked = votes.any(axis=1, keepdims=True)
         claim = (named * 1e9 + votes * (votes > 0.3) * ~named.any(axis=1, keepdims=True)) * clicked
         guessable = ((claim == claim.max(axis=0)) & (claim > 0)).astype(np.float32)
@@ -94,30 +87,32 @@ def _vocabulary(survey: Survey, classes: list[Category], seeds: list[np.ndarray]
     return _Vocabulary(ids, named, has_instances, taught, guess, guessable)
 
 
-def _relayed(survey: Survey, seeds: list[np.ndarray], classes: int) -> list[np.ndarray]:
+def _relayed(survey: Survey, seeds: list[_Seeds], classes: int) -> list[np.ndarray]:
     """Each tile's seeds, and one more for each clicked object that reaches into it from a click that it cannot see."""
+    recall = survey.memory.recall
 
     def reach(tile: int) -> tuple[np.ndarray, np.ndarray]:
-        graph, places = survey.analyses[tile].paths.costs[0], seeds[tile] // classes
+        graph, places = survey.analyses[tile].paths.costs[0], seeds[tile].codes // classes
         cost, _, source = dijkstra(graph, indices=places, min_only=True, return_predecessors=True, limit=_RELAY_COST)
         return cost, source
 
     def across(giver: int, taker: int, here: np.ndarray, there: np.ndarray) -> np.ndarray:
-        cost, source = survey.remember(("reach", giver), seeds[giver].tobytes(), partial(reach, giver))
+        (cost, source), codes = recall(("reach", giver), seeds[giver], reach, giver), seeds[giver].codes
         shared = survey.analyses[giver].supervoxel(here)
         unseen = np.flatnonzero((source[shared] >= 0) & ~np.isin(source[shared], shared))
         best = group_best(source[shared[unseen]], -cost[shared[unseen]], len(cost))
-        label = seeds[giver][np.searchsorted(seeds[giver], np.flatnonzero(best >= 0) * classes)] % classes
+        label = codes[np.searchsorted(codes, np.flatnonzero(best >= 0) * classes)] % classes
         return survey.analyses[taker].supervoxel(there[unseen[best[best >= 0]]]).astype(np.int64) * classes + label
 
-    found = [[own] for own in seeds]
-    for seam in survey.seams:
-        (a, b), (in_a, in_b) = seam.tiles, seam.places
-        for giver, taker, here, there in ((a, b, in_a, in_b), (b, a, in_b, in_a)):
-            if len(seeds[giver]):
-                key, relay = (classes, seeds[giver].tobytes()), partial(across, giver, taker, here, there)
-                found[taker].append(survey.remember(("relay", giver, taker), key, relay))
-    return [np.unique(np.concatenate(parts)) for parts in found]
+    def into(taker: int) -> np.ndarray:
+        relayed = [
+            recall(("relay", giver, taker), seeds[giver], across, giver, taker, here, there)
+            for giver, (there, here) in survey.seams[taker].items()
+            if len(seeds[giver].codes)
+        ]
+        return np.unique(np.concatenate([seeds[taker].codes, *relayed]))
+
+    return [recall(("relayed", i), [seeds[j] for j in (i, *near)], into, i) for i, near in enumerate(survey.seams)]
 
 
 def _with_guesses(analysis: Analysis, seeded: np.ndarray, vocabulary: _Vocabulary) -> np.ndarray:
@@ -140,19 +135,23 @@ def _with_guesses(analysis: Analysis, seeded: np.ndarray, vocabulary: _Vocabular
 
 
 @torch.no_grad()
-def _answer(analysis: Analysis, clicks: Clicks, seeds: np.ndarray, vocabulary: _Vocabulary, tiled: bool) -> _Answer:
-    scene, ids = analysis.scene, vocabulary.ids
+def _answer(survey: Survey, tile: int, clicks: Clicks, seeds: np.ndarray, vocabulary: _Vocabulary) -> Semantics:
+    analysis, owns = survey.analyses[tile], survey.tiles[tile].owns
+    scene, ids, cell = analysis.scene, vocabulary.ids, analysis.cell[:owns]
     seeded = np.zeros((len(scene), len(ids)), bool)
     seeded.flat[seeds] = True
-    if vocabulary.guess_all or tiled:
+    if vocabulary.guess_all or len(survey.tiles) > 1:
         seeded = _with_guesses(analysis, seeded, vocabulary)
     used = np.flatnonzero(seeded.any(axis=0))
     if not len(used):
-        return _Answer(np.zeros(len(analysis.cells.region), np.int32), np.zeros(len(scene), np.float32), clicks)
+        return Semantics(np.zeros(owns, np.int32), np.zeros(owns, np.float32))
     prompt = Prompt(
         seeded[:, used], vocabulary.membership[used], vocabulary.has_instances[used], vocabulary.taught[used]
     )
     probability = analysis.model.spreader(scene, analysis.encoding, analysis.paths, prompt).probabilities().numpy()
     chosen = without_scraps(scene.regions, ids[used][probability.argmax(axis=1)], np.nonzero(seeded)[0])
     label = split_contested(analysis.cells, scene.regions.edges, chosen, analysis.cell[clicks.point], clicks.label)
-    return _Answer(label, probability.max(axis=1), clicks)
+    label, confidence = label.take(cell), probability.max(axis=1).take(analysis.cells.region).take(cell)
+    own = clicks.point < owns
+    label[clicks.point[own]], confidence[clicks.point[own]] = clicks.label[own], 1
+    return Semantics(label, confidence)

@@ -27,9 +27,9 @@ def from_clicks(school: School, pages: list[str], period: Period) -> None:
     for name in period.each(school.lacking(STAGE, pages), least=3):
         page = school.notebook.page(name)
         rows, count = np.flatnonzero(page.label), len(page.label)
-        survey = Survey(count, [Tile(np.arange(count), np.ones(count, bool))], [], [school.analyse(page, school.start)])
-        label, trust = spread(survey, Clicks(rows, page.label[rows], 0 * rows), school.classes, False, silent)
-        _write(school, name, page, label * (trust >= _SURE))
+        survey = Survey([Tile(np.arange(count), count)], [school.analyse(page, school.start)])
+        [found] = spread(survey, Clicks(rows, page.label[rows], 0 * rows), school.classes, False, silent)
+        _write(school, name, page, found.label * (found.confidence >= _SURE))
 
 
 def _self_train(school: School, pages: list[str], period: Period) -> None:

@@ -10,7 +10,7 @@ from ml.analysis import standard_surface
 from ml.geometry.grid import majority
 from ml.geometry.supervoxels import supervoxels
 from ml.geometry.surface import Surface
-from ml.geometry.tiling import tile
+from ml.geometry.tiling import blocks
 from ml.inputs import LabelledScan
 from ml.training.library import LabelledSurface, load_surface, save_arrays, save_surface
 
@@ -43,7 +43,7 @@ class Notebook:
         return self._path(stage, page).exists()
 
     def add(self, number: int, scan: LabelledScan, cell_size: float) -> None:
-        tiles = tile(scan.xyz)[0]
+        tiles = blocks(scan.xyz, share=0.5)
         for i, part in enumerate(tiles):
             label, instance = scan.label[part.rows], scan.instance[part.rows]
             if not label.any() and not scan.tags:

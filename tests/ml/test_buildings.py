@@ -8,7 +8,7 @@ import pytest
 import resources
 from annotator.io import read_scan
 from annotator.io.class_lists import read_classes
-from ml import pipeline
+from ml import pipeline, tiles
 from ml.geometry import tiling
 from ml.inputs import Clicks, Settings
 from ml.propagation import spreading
@@ -26,10 +26,11 @@ class Building:
         room = scan.xyz[::2].astype("f4")
         self.xyz, self.upstairs = np.r_[room, room + np.float32([0, 0, STOREY])], np.arange(2 * len(room)) >= len(room)
         self.semantic, self.instance = np.tile(semantic, 2), np.r_[instance, instance + 1000]
+        self.rgb = np.tile(scan.rgb[::2], (2, 1))
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(tiling, "_WHOLE", 6000)
-            patch.setattr(tiling, "_TILE", 6000)
-            self.survey = pipeline.analyse(self.xyz, np.tile(scan.rgb[::2], (2, 1)), resources.MODEL)
+            patch.setattr(tiling, "_WHOLE", 9000)
+            patch.setattr(tiles, "_MOST", 600)
+            self.survey = pipeline.analyse(self.xyz, self.rgb, resources.MODEL)
         self.objects = [np.flatnonzero(self.instance == i) for i in np.flatnonzero(np.bincount(self.instance) > 150)]
 
     def clicks(self, objects):
@@ -47,23 +48,38 @@ def building():
 
 
 def test_every_point_has_one_owner_on_its_own_storey(building):
-    tiles = building.survey.tiles
-    assert len(tiles) >= 4
-    assert (np.bincount(np.concatenate([tile.rows[tile.owned] for tile in tiles])) == 1).all()
-    assert all(np.ptp(building.upstairs[tile.rows].astype(int)) == 0 for tile in tiles)
+    found = building.survey.tiles
+    assert len(found) >= 6
+    assert (np.bincount(np.concatenate([tile.own for tile in found]), minlength=len(building.xyz)) == 1).all()
+    assert all(np.ptp(building.upstairs[tile.rows].astype(int)) == 0 for tile in found)
+
+
+def test_rooms_that_share_a_wall_are_parted_between_its_faces(room, monkeypatch):
+    monkeypatch.setattr(tiles, "_WHOLE", 0)
+    xyz, rgb = np.r_[room.xyz, room.xyz * [-1, 1, 1] - [0.25, 0, 0]].astype("f4"), np.r_[room.rgb, room.rgb]
+    monkeypatch.setattr(tiles, "_MOST", 0.75 * len(pipeline.analyse(xyz, rgb, resources.MODEL).analyses[0].scene))
+    found = pipeline.analyse(xyz, rgb, resources.MODEL).tiles
+    assert [(tile.owns, np.ptp(tile.rows // len(room.xyz))) for tile in found] == [(len(room.xyz), 0)] * 2
 
 
 def test_a_room_with_a_ceiling_is_one_tile(room):
     ceiling = room.xyz[room.label == 2] + [0, 0, 2.4]
-    assert len(tiling.tile(np.r_[room.xyz, ceiling].astype("f4"))[0]) == 1
+    assert len(tiling.blocks(np.r_[room.xyz, ceiling].astype("f4"))) == 1
 
 
 def test_objects_cross_seams_whole_and_never_join_storeys(building):
     given = pipeline.Semantics(building.semantic, np.ones(len(building.xyz), "f4"))
     found = pipeline.split(building.survey, given, NO_CLICKS, CLASSES, Settings()).instance
-    owner = building.survey.assemble(lambda i: np.full(len(building.survey.tiles[i].rows), i))
+    owner = building.survey.owner
     cut = [points for points in building.objects if np.ptp(owner[points]) and 2 < building.semantic[points[0]] < 40]
-    assert cut and min(np.bincount(found[points]).max() / len(points) for points in cut) > 0.85
+    room = ~building.upstairs
+    uncut = pipeline.analyse(building.xyz[room], building.rgb[room], resources.MODEL)
+    alone = pipeline.split(
+        uncut, pipeline.Semantics(building.semantic[room], room[room]), NO_CLICKS, CLASSES, Settings()
+    )
+    assert cut and len(uncut.tiles) == 1
+    for points in cut:
+        assert np.bincount(found[points]).max() > 0.9 * np.bincount(alone.instance[points % room.sum()]).max()
     assert set(found[building.upstairs]) & set(found[~building.upstairs]) == {0}
     np.testing.assert_array_equal(np.unique(found), np.arange(found.max() + 1))
 
@@ -80,7 +96,7 @@ def test_a_click_recomputes_only_its_own_tiles_and_gives_what_a_fresh_run_does(b
     monkeypatch.setattr(spreading, "_answer", lambda *given: calls.append(1) or answer(*given))
     after = building.run(building.clicks(building.objects))
     assert 0 < len(calls) <= len(building.survey.tiles) // 2
-    building.survey._memory.clear()
+    building.survey.memory.clear()
     np.testing.assert_equal(
         *([vars(part) for part in run] for run in (after, building.run(building.clicks(building.objects))))
     )

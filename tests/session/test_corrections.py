@@ -1,8 +1,17 @@
+from contextlib import suppress
+from dataclasses import astuple
+
 import numpy as np
 import pytest
 
 from annotator import CorepaintError, Session
-from annotator.model import history
+from annotator.model import history, layers
+from annotator.model.document import LAYERS
+from annotator.model.labels import Labels
+from annotator.session.prediction import Predictor
+from ml import tiles
+from ml.inputs import silent
+from ml.survey import Survey
 
 
 def rows_of(session, target):
@@ -208,4 +217,41 @@ def test_a_random_run_stays_sound_and_undoes_to_its_start(
             check_sound(session)
     same_labels(session.result(), result)
     for name, value in vars(first).items():
-        np.testing.assert_equal(getattr(session.state.document, name), value, name)
+        found = getattr(session.state.document, name)
+        np.testing.assert_equal(*((found[:], value[:]) if name in LAYERS else (found, value)), name)
+
+
+@pytest.mark.parametrize("from_fields", [False, True])
+def test_in_a_building_each_update_gives_what_a_fresh_run_does(room, tmp_path, monkeypatch, same_labels, from_fields):
+    monkeypatch.setattr(tiles, "_MOST", 60)
+    monkeypatch.setattr(tiles, "_WHOLE", 60)
+    monkeypatch.setattr(layers, "_LARGE", 0)
+    monkeypatch.setattr(history, "LABEL_BUDGET", 40_000)
+    rng = np.random.default_rng(5)
+    order = rng.permutation(len(room.xyz))
+    mixed = type(room)(*(values[order] for values in (room.xyz, room.rgb, room.label, room.object)))
+    mixed.xyz[::500] += 1e4 * rng.random((len(mixed.xyz[::500]), 3))
+    path = mixed.write(tmp_path / "building.ply")
+    mixed.write_clicks(path)
+    session, seen = Session.open(path), []
+    if from_fields:
+        session.load_labels("label", "object_id")
+    session.result()
+    cloud, survey = session.method.cloud, session.method._analysis
+    assert len(survey.tiles) > 3 and not cloud.is_whole
+    for _ in range(250):
+        with suppress(CorepaintError):
+            random_action(session, rng)
+        if session.state.stale and rng.random() < 0.5:
+            fresh = Predictor(cloud, Survey(survey.tiles, survey.analyses)).predict(
+                session.state, session.settings, silent
+            )
+            same_labels(session.labels(), fresh)
+            check_sound(session)
+            seen.append((session.labels().instance[1:], fresh.instance[1:].copy()))
+        counted, recounted = session.state.labels, Labels(**session.state.labels.arrays())
+        assert counted.class_sizes == recounted.class_sizes
+        np.testing.assert_allclose(*([astuple(o) for o in each.objects.values()] for each in (counted, recounted)))
+    assert len(seen) > 20
+    for kept, copy in seen:  # Memory is reused, but never while a view of it is held.
+        np.testing.assert_array_equal(kept, copy)

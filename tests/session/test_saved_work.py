@@ -1,4 +1,6 @@
 import errno
+import gzip
+import io
 import json
 import multiprocessing
 import os
@@ -12,7 +14,9 @@ import pytest
 
 import resources
 from annotator import CorepaintError, Session
+from annotator.io import work_format
 from annotator.io.work_places import ScanLock, usual_place
+from annotator.model.classes import ClassList, LabelClass
 from annotator.model.labels import Group
 
 DATA = Path(__file__).parent / "version1"
@@ -50,7 +54,7 @@ def test_version_1_opens_whole():
     assert result.instance.tolist() == [0] * 4 + [1, 1, 2, 2, 3, 3, 3, 0]
     assert result.confidence.tolist() == [0.5] * 4 + [1, 1] + [0.25] * 5 + [0]
     assert result.objectness.tolist() == [0, 1, 2, 3] * 3 and result.core.tolist() == [0] * 7 + [2, 0, 0, 3, 0]
-    assert document.clicked.tolist() == [0, 6] and document.mark.tolist() == [0] * 6 + [1] + [0] * 5
+    assert document.clicked.tolist() == [0, 6] and document.mark[:].tolist() == [0] * 6 + [1] + [0] * 5
     assert document.fixed_class.tolist() == [-1] * 4 + [5, 5, -1, -1, 41, 41, 41, 0]
     assert document.fixed_object.tolist() == [0] * 4 + [1, 1, 0, 0, 3, 3, 3, 0]
     assert document.uses_given and document.given.tolist() == [2] * 4 + [5] * 8
@@ -141,7 +145,7 @@ def test_a_full_disk_leaves_the_last_save(room, room_file, clicked, monkeypatch)
         clicked.save()
     assert usual_place(room_file).read_bytes() == saved and len(list(room_file.parent.iterdir())) == 2
     clicked.save()
-    assert 14 in Session.open(room_file).state.document.click
+    assert 14 in Session.open(room_file).state.document.click.values
 
 
 def test_private_work_is_found_and_then_moves_beside_the_scan(room_file, clicked, user_home):
@@ -184,3 +188,19 @@ def test_fifty_kills_lose_at_most_the_stroke_in_progress(room_file):
         document = Session.open(room_file, units="m", up="z").state.document
         assert len(document.clicked) in (3 * strokes, 3 * strokes + 3)
         np.testing.assert_array_equal(document.click[: 3 * strokes], 1 + np.arange(3 * strokes) // 3 % 9)
+
+
+def test_arrays_saved_block_by_block_are_plain_gzipped_numpy_files(labelled, room, room_file, monkeypatch, same_labels):
+    monkeypatch.setattr(work_format, "BLOCK", 1000)
+    labelled.save()
+    labelled.use_classes(ClassList((*labelled.classes, LabelClass(70_000, "bin", (1, 2, 3)))))
+    for rows, name in ((np.arange(990, 1010), "sofa"), (np.arange(5000, 5010), "bin")):
+        labelled.new_object(rows, name)
+        labelled.paint(rows + 3000, name)
+        result = labelled.result()
+        with zipfile.ZipFile(labelled.save()) as archive:
+            for key, wanted in (("semantic", result.semantic), ("click", labelled.state.document.click[:])):
+                np.testing.assert_array_equal(
+                    np.load(io.BytesIO(gzip.decompress(archive.read(f"{key}.npy.gz")))), wanted
+                )
+        same_labels(Session.open(room_file).result(), result)

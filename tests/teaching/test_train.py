@@ -101,7 +101,7 @@ def test_predictions_teach_only_once_the_scan_is_done(clicked):
     partly = example(clicked.scan.path, clicked.classes, None, None)
     accepted = clicked.result().instance == clicked.objects()[0].id
     np.testing.assert_array_equal(partly.instance > 0, accepted)
-    np.testing.assert_array_equal(partly.label > 0, accepted | (clicked.state.document.click > 0))
+    np.testing.assert_array_equal(partly.label > 0, accepted | (clicked.state.document.click[:] > 0))
     clicked.mark_done()
     clicked.save()
     done = example(clicked.scan.path, clicked.classes, None, None)

@@ -1,0 +1,82 @@
+"""A cloud's rows sorted into coarse cubes, so that finding those near a place does not read them all."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from annotator.model.layers import BLOCK
+
+_MOST_CUBES, _POINTS_A_CUBE = 1 << 16, 30
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """The outer cubes also hold the points beyond them. Points without a position are in any."""
+
+    points: np.ndarray
+    low: np.ndarray
+    side: float
+    shape: np.ndarray
+    order: np.ndarray
+    starts: np.ndarray
+    """Where each cube's rows start in `order`."""
+
+    @classmethod
+    def of(cls, points: np.ndarray, low: np.ndarray, high: np.ndarray) -> "Grid":
+        size = (high - low).astype(float) + 1e-3
+        side = float(size.max()) / 1024
+        while np.ceil(size / side).prod() > min(_MOST_CUBES, len(points) / _POINTS_A_CUBE + 1):
+            side *= 1.1
+        shape, cube = np.ceil(size / side).astype(int), np.zeros(len(points), np.uint16)
+        for start in range(0, len(points), BLOCK):
+            x, y, z = (_steps(points[start : start + BLOCK, i], low[i], side, shape[i]) for i in range(3))
+            cube[start : start + BLOCK] = (x * int(shape[1]) + y) * int(shape[2]) + z
+        order, starts = np.empty(len(points), np.int32), np.zeros(shape.prod() + 1, np.intp)
+        batches = [cube[start : start + 8 * BLOCK] for start in range(0, len(cube), 8 * BLOCK)]
+        counts = [np.bincount(batch, minlength=shape.prod()) for batch in batches]
+        starts[1:] = np.sum(counts, axis=0).cumsum()
+        for i, (batch, filled) in enumerate(zip(batches, np.cumsum([starts[:-1], *counts], axis=0), strict=False)):
+            order[_ranges(filled, counts[i])] = 8 * BLOCK * i + np.argsort(batch, kind="stable")
+        return cls(points, low, side, shape, order, starts)
+
+    def within(self, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+        """The rows in a box, in rising order."""
+        first, last = (_steps(corner, self.low, self.side, self.shape).astype(int) for corner in (low, high))
+        rows = self._rows_of(np.ravel_multi_index(np.ix_(*map(np.arange, first, last + 1)), self.shape).ravel())
+        for axis in range(3):
+            along = self.points[rows, axis]
+            rows = rows[(along >= low[axis]) & (along <= high[axis])]
+        return np.sort(rows)
+
+    def where(self, may_hold: Callable[[np.ndarray, float], np.ndarray]) -> np.ndarray:
+        """The rows of the cubes for which `may_hold(centres, radius)` is true."""
+        cubes = np.flatnonzero(np.diff(self.starts))
+        centres = (self.low + self.side * (np.transpose(np.unravel_index(cubes, self.shape)) + 0.5)).astype(np.float32)
+        return self._rows_of(cubes[may_hold(centres, 0.87 * self.side)])
+
+    def nearest(
+        self, place: np.ndarray, reach: float, allowed: Callable[[np.ndarray], np.ndarray] | None = None
+    ) -> int:
+        """The row nearest to a place, or -1 if there is none within `reach`. `allowed` gives a mask for rows."""
+        for limit in (reach / 32, reach / 6, reach) if np.isfinite(place).all() else ():
+            rows = self.within(place - limit, place + limit)
+            rows = rows if allowed is None else rows[allowed(rows)]
+            distance = np.linalg.norm(self.points.take(rows, axis=0) - place, axis=1)
+            if len(rows) and distance.min() <= limit:
+                return int(rows[distance.argmin()])
+        return -1
+
+    def _rows_of(self, cubes: np.ndarray) -> np.ndarray:
+        return self.order.take(_ranges(self.starts[cubes], self.starts[cubes + 1] - self.starts[cubes]))
+
+
+def _steps(along: np.ndarray, low: np.ndarray, side: float, count: np.ndarray) -> np.ndarray:
+    with np.errstate(over="ignore"):
+        steps = (along.astype(np.float32, copy=False) - low) / np.float32(side)
+    return np.fmin(np.fmax(steps, 0), np.float32(count - 1)).astype(np.uint16)
+
+
+def _ranges(starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """All of the ranges, one after another."""
+    return np.arange(counts.sum()) + np.repeat(starts - (np.cumsum(counts) - counts), counts)
