@@ -61,6 +61,11 @@ class WorkFile:
         self._packed.update(packed)
         return packed
 
+    def get_ready(self, state: State) -> None:
+        """Do all that the first `write` would, but for the writing."""
+        self.prepare(work_format.arrays_of(state))
+        _ = self._fingerprint
+
     def write(self, state: State, private: bool = False, force: bool = False) -> Path:
         """Save atomically. A file that this work does not continue is first copied to a numbered .bak file."""
         place = private_place(self._path) if private else usual_place(self._path)

@@ -1,13 +1,13 @@
 """A cloud's rows sorted into coarse cubes, so that finding those near a place does not read them all."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from annotator.model.layers import BLOCK
 
-_MOST_CUBES, _POINTS_A_CUBE = 1 << 16, 30
+_MOST_CUBES, _POINTS_A_CUBE = 1 << 16, 60
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,32 +43,38 @@ class Grid:
     def within(self, low: np.ndarray, high: np.ndarray) -> np.ndarray:
         """The rows in a box, in rising order."""
         first, last = (_steps(corner, self.low, self.side, self.shape).astype(int) for corner in (low, high))
-        rows = self._rows_of(np.ravel_multi_index(np.ix_(*map(np.arange, first, last + 1)), self.shape).ravel())
+        rows = self.rows_of(np.ravel_multi_index(np.ix_(*map(np.arange, first, last + 1)), self.shape).ravel())
         for axis in range(3):
             along = self.points[rows, axis]
             rows = rows[(along >= low[axis]) & (along <= high[axis])]
         return np.sort(rows)
 
-    def where(self, may_hold: Callable[[np.ndarray, float], np.ndarray]) -> np.ndarray:
-        """The rows of the cubes for which `may_hold(centres, radius)` is true."""
-        cubes = np.flatnonzero(np.diff(self.starts))
-        centres = (self.low + self.side * (np.transpose(np.unravel_index(cubes, self.shape)) + 0.5)).astype(np.float32)
-        return self._rows_of(cubes[may_hold(centres, 0.87 * self.side)])
-
-    def nearest(
-        self, place: np.ndarray, reach: float, allowed: Callable[[np.ndarray], np.ndarray] | None = None
-    ) -> int:
-        """The row nearest to a place, or -1 if there is none within `reach`. `allowed` gives a mask for rows."""
+    def nearest(self, place: np.ndarray, reach: float) -> int:
+        """The row nearest to a place, or -1 if there is none within `reach`."""
         for limit in (reach / 32, reach / 6, reach) if np.isfinite(place).all() else ():
             rows = self.within(place - limit, place + limit)
-            rows = rows if allowed is None else rows[allowed(rows)]
             distance = np.linalg.norm(self.points.take(rows, axis=0) - place, axis=1)
             if len(rows) and distance.min() <= limit:
                 return int(rows[distance.argmin()])
         return -1
 
-    def _rows_of(self, cubes: np.ndarray) -> np.ndarray:
-        return self.order.take(_ranges(self.starts[cubes], self.starts[cubes + 1] - self.starts[cubes]))
+    @cached_property
+    def counts(self) -> np.ndarray:
+        return np.diff(self.starts)
+
+    @cached_property
+    def centres(self) -> np.ndarray:
+        return (self.low + self.side * (np.indices(tuple(self.shape)).reshape(3, -1).T + 0.5)).astype(np.float32)
+
+    def rows_of(self, cubes: np.ndarray, taken: np.ndarray | None = None) -> np.ndarray:
+        """Cube by cube: all of its rows, or an even sample of so many."""
+        starts, counts = self.starts[cubes], self.counts[cubes]
+        if taken is None or (taken == counts).all():
+            return self.order.take(_ranges(starts, counts))
+        rank, counts, parts = _ranges(0 * taken, taken), counts.repeat(taken), taken.repeat(taken)
+        first, end = rank * counts // parts, (rank + 1) * counts // parts
+        chance = np.random.default_rng(0).random(len(rank))  # An even stride would keep in step with scan lines.
+        return self.order.take(starts.repeat(taken) + first + (chance * (end - first)).astype(np.intp))
 
 
 def _steps(along: np.ndarray, low: np.ndarray, side: float, count: np.ndarray) -> np.ndarray:

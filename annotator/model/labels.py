@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from annotator.model.layers import ALL, BLOCK, Rows, copy_of, filled, member, part_of
+from annotator.model.layers import ALL, BLOCK, Rows, copy_of, count_ids, filled, member, part_of
 
 _Census = dict[tuple[int, int], tuple[int, float]]
 """For each object and class that occur together: the number of points, and the sum of their confidence."""
@@ -92,6 +92,10 @@ class Labels:
         return {class_id: size for class_id, size in sorted(sizes.items()) if class_id}
 
     @cached_property
+    def cores(self) -> int:
+        return count_ids(self.core)
+
+    @cached_property
     def _census(self) -> _Census:
         if self.semantic.strides == (0,) and self.instance.strides == (0,) and not self.instance[:1].any():
             return {(0, int(class_id)): (len(self.semantic), 0.0) for class_id in self.semantic[:1]}
@@ -107,8 +111,13 @@ class Labels:
         return census
 
     def rows_of(self, *objects: int) -> np.ndarray:
-        chosen, starts = frozenset(objects), range(0, len(self.instance), BLOCK)
-        return np.concatenate([i + np.flatnonzero(member(self.instance[i : i + BLOCK], chosen)) for i in starts])
+        """The window asks for the same ones many times over, so the last answer is kept."""
+        chosen, (asked, rows) = frozenset(objects), vars(self).get("_asked", (None, None))
+        if asked != chosen:
+            starts = range(0, len(self.instance), BLOCK)
+            rows = np.concatenate([i + np.flatnonzero(member(self.instance[i : i + BLOCK], chosen)) for i in starts])
+            rows.flags.writeable, vars(self)["_asked"] = False, (chosen, rows)
+        return rows
 
 
 @dataclass(frozen=True)

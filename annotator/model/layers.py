@@ -109,6 +109,15 @@ def member(ids: np.ndarray, chosen: frozenset[int]) -> np.ndarray:
     return np.isin(ids, list(chosen)) if chosen else np.zeros(len(ids), bool)
 
 
+def count_ids(ids: np.ndarray) -> int:
+    """How many different ids above 0 there are."""
+    found = set()
+    for start in range(0, len(ids), BLOCK):
+        block = ids[start : start + BLOCK]
+        found.update(np.unique(block[np.r_[True, block[1:] != block[:-1]]]).tolist())
+    return sum(i > 0 for i in found)
+
+
 class _Spare(list[np.ndarray]):
     """Memory of one size that is no longer in use. It lasts for as long as any of that size is."""
 

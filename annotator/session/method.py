@@ -14,6 +14,7 @@ from annotator.model.classes import ClassList
 from annotator.model.document import FREE, Document, State
 from annotator.model.errors import CorepaintError
 from annotator.model.labels import Labels
+from annotator.model.layers import count_ids
 from annotator.session.cloud import Cloud
 from ml.card import read_card
 from ml.inputs import MethodError, Progress, Semantics, Settings, silent
@@ -50,12 +51,20 @@ class Features:
 
     def prepare(self) -> None:
         """Make them all now, so that a window's thread never has to."""
-        for name in ("normal", "supervoxel", "offset"):
+        for name in ("normal", "supervoxels", "offset", "longest_offset"):
             getattr(self, name)
 
     @cached_property
     def supervoxel(self) -> np.ndarray:
         return self._cloud.scatter(self._survey.supervoxel, np.int32, rest=-1)
+
+    @cached_property
+    def supervoxels(self) -> int:
+        return count_ids(self.supervoxel) + 1
+
+    @cached_property
+    def longest_offset(self) -> float:
+        return max(float(np.linalg.norm(each.patches.offset, axis=1).max()) for each in self._survey.analyses)
 
     @cached_property
     def normal(self) -> np.ndarray:
@@ -72,6 +81,7 @@ class Explanation:
 
     clusters: np.ndarray
     samples: np.ndarray
+    counts: tuple[int, int]
 
 
 class Method:
@@ -115,7 +125,8 @@ class Method:
         document, label = state.document, self.cloud.gather(state.labels.semantic)
         clusters = _pipeline().initial_clusters(self._analysis, label, document.classes, settings_of(document))
         samples = _pipeline().selected_samples(clusters, label)
-        return Explanation(self.cloud.scatter(clusters, np.int32), self.cloud.scatter(samples, np.int32))
+        clusters, samples = (self.cloud.scatter(ids, np.int32) for ids in (clusters, samples))
+        return Explanation(clusters, samples, (count_ids(clusters), count_ids(samples)))
 
     def suggest(self, state: State, count: int, progress: Progress = silent) -> np.ndarray:
         """Rows where a click should help most, best first. Corrected, accepted and locked points are passed over."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QProgressBar, QSizePolicy, QStatusBar, QVBoxLayout, QWidget
 
@@ -13,6 +13,7 @@ from annotator.ui.workbench import Notice, Workbench
 from annotator.ui.worker import Worker
 
 _MARGINS = (12, 5, 6, 5)
+_PROGRESS_MS = 250
 
 
 class Notices(QWidget):
@@ -98,11 +99,13 @@ class StatusBar(QStatusBar):
             self.addPermanentWidget(widget)
         self.setFixedHeight(self.fontMetrics().height() + 14)
         self.scan_frame.hide()
+        self._tick = QTimer(self, singleShot=True, interval=_PROGRESS_MS)
+        self._tick.timeout.connect(self._show_job)
         self._show_job()
         bench.changed.connect(self._show)
         autosave.changed.connect(self._show_saved)
         for worker in workers:
-            worker.changed.connect(self._show_job)
+            worker.changed.connect(self._follow_jobs)
 
     def _show(self) -> None:
         session = self._bench.session
@@ -113,6 +116,14 @@ class StatusBar(QStatusBar):
 
     def _show_saved(self) -> None:
         self.saved.setText("Not saved" if self._autosave.problem else "Saved" if self._autosave.touched else "")
+
+    def _follow_jobs(self) -> None:
+        """A change of the bar redraws the whole window, so a job that is soon over is never shown."""
+        if not any(worker.status for worker in self._workers):
+            self._tick.stop()
+            self._show_job()
+        elif not self._tick.isActive():
+            self._tick.start()
 
     def _show_job(self) -> None:
         status = next((worker.status for worker in self._workers if worker.status), None)

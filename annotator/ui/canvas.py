@@ -186,6 +186,8 @@ class Canvas(Viewport):
             bench.select(Selection())
 
     def _hover(self) -> None:
+        if self.picture and not self.is_drawn and self.isVisible():
+            return self._hover_timer.start()
         pixel = self.overlay.cursor_at
         sight = self.sight() if self.isVisible() and not self.moving and not self._drag else None
         if sight:

@@ -3,8 +3,6 @@
 from collections.abc import Iterable
 from functools import partial
 
-import numpy as np
-
 from annotator.model.classes import LabelClass
 from annotator.session import Session
 from annotator.ui.workbench import Selection, Workbench
@@ -50,7 +48,9 @@ def select_all(bench: Workbench) -> None:
     state = bench.session.state
     if bench.options.tool in PAINTING:
         bench.set_options(tool="object")
-    bench.select(Selection(tuple(i for i in np.unique(state.labels.instance[state.visible()]).tolist() if i)))
+    group, is_solo = state.document.solo or state.document.hidden, bool(state.document.solo)
+    listed = {o.id: o.id in group.objects or o.class_id in group.classes for o in state.labels.objects.values()}
+    bench.select(Selection(tuple(i for i, is_listed in listed.items() if is_listed == is_solo)))
 
 
 def relabel(bench: Workbench, entry: LabelClass) -> None:

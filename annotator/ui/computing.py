@@ -53,7 +53,9 @@ class Computing(QObject):
         self._worker.cancel(*_KEYS)
         self._asked.clear()
         self._resume()
-        stage = self._bench.stage
+        stage, session = self._bench.stage, self._bench.session
+        ready = partial(session.work.get_ready, session.state)
+        self._files.submit(Job("ready", "", lambda _: ready(), lambda _: None, lambda _: None, "idle"))
         # Without this, points are simply all drawn at one size.
         self._files.submit(Job("measure", "", lambda _: stage.measured(), self._bench.restage, lambda _: None, "idle"))
 
@@ -120,4 +122,5 @@ def _analyse(method: Method, progress: Progress) -> None:
 def _predict(method: Method, work: WorkFile, state: State, progress: Progress) -> Labels:
     labels = method.predict(state, progress)
     work.prepare(labels.arrays())
+    _ = labels.objects  # Counting them is slow only in a building, but there it must not hold up the window.
     return labels

@@ -15,6 +15,7 @@ from annotator.ui.export_target import Target, TargetFields
 from annotator.ui.library import Launch, Library
 from annotator.ui.workbench import Notice, Workbench
 from annotator.ui.worker import Cancelled, Job, Worker, in_words
+from annotator.view.viewport import Viewport
 from ml.inputs import Progress
 
 _MOST_LISTED = 12
@@ -70,6 +71,8 @@ class Exporting:
         if not (name := QFileDialog.getSaveFileName(self._window, "Save a screenshot", proposal, "PNG (*.png)")[0]):
             return
         path, picture = Path(name if name.casefold().endswith(".png") else name + ".png"), QBuffer()
+        for canvas in view.findChildren(Viewport):
+            canvas.finish()
         view.grab().save(picture, "PNG")
         try:
             with atomic_write(path) as file:

@@ -274,6 +274,7 @@ def _read(
         session.share_classes()
     if prepared:
         session.reuse(prepared)
+    _ = session.method.cloud.grid, session.state.labels.objects  # The window's thread would wait for them.
     return session, Stage.of(session.method.cloud)
 
 

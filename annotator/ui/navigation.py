@@ -33,10 +33,9 @@ def turn_to(bench: Workbench, rows: np.ndarray, least_distance: float = 3.0) -> 
     rows = rows[cloud.usable[rows]]
     if not len(rows):
         return
-    in_the_way = bench.picture().shown.copy()
-    in_the_way[rows] = False
-    points, others = cloud.points[rows], cloud.points[in_the_way]
-    others = others[np.abs(others - points.mean(axis=0)).max(axis=1) < least_distance + np.ptp(points, axis=0).max()]
+    points = cloud.points[rows[:: len(rows) // 50_000 + 1]]
+    near = bench.picture().sample(30_000, points.mean(axis=0), least_distance + float(np.ptp(points, axis=0).max()))
+    others = cloud.points[near[~np.isin(near, rows)]]
     camera = clear_view(bench.camera, points, others).framing(points, bench.extent, margin=1.6)
     bench.look_from(replace(camera, distance=max(camera.distance, least_distance)))
 

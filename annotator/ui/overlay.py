@@ -1,10 +1,11 @@
 """What is drawn flat over the view: the legend, the gesture in progress, hints and the hover text."""
 
+from functools import cache
 from itertools import combinations
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QPainter, QPaintEvent, QPen, QPolygonF
+from PySide6.QtGui import QColor, QFont, QPainter, QPaintEvent, QPen, QPixmap, QPolygonF
 from PySide6.QtWidgets import QWidget
 
 from annotator.ui import theme
@@ -18,7 +19,8 @@ from annotator.view.steps import Legend
 
 _MOST_ENTRIES = 14
 _REVIEW_HINT = "Enter accepts. A absorbs a scrap, M merges, X splits, G extends; a class's key changes its class."
-_MARGIN = 12
+_MARGIN, _MARKER = 12, 20  # pixels
+_CROWD = 300  # markers
 _HIGHLIGHT = QColor(255, 214, 64)
 
 
@@ -42,11 +44,11 @@ class Overlay(QWidget):
         step, stage, box = picture.step, picture.material.stage, picture.look.box
         self._picture, self.title, self._boxes = picture, step.title, []
         self.legend = step.legend(picture.material) if step.ready(picture.material) else Legend(note="Not ready yet")
-        if box and box[:2] != stage.bounds[:2] and picture.only is None:
+        if box and box[:2] != stage.bounds[:2] and not picture.focus:
             self._boxes.append((box, QColor(theme.current().faint)))
         if self._bench.targets.objects:
             rows = self._bench.target_rows
-            points = picture.points[rows[stage.cloud.usable[rows]]]
+            points = picture.places(rows[stage.cloud.usable[rows]])
             self._boxes += [(stage.box_around(points, 0.02), _HIGHLIGHT)] if len(points) else []
         self.update()
 
@@ -74,24 +76,17 @@ class Overlay(QWidget):
                 self._card(painter, QRectF(x, self.cursor_at[1] + 20, size.width() + 16, size.height() + 8), self.hover)
 
     def _draw_markers(self, painter: QPainter, picture: Picture) -> None:
-        """A disc for a click; a diamond for a new-object click."""
-        markers = picture.markers
-        x, y, _ = self._bench.camera.project(picture.points[markers.rows], (self.width(), self.height()))
+        """In a crowd, those that are behind something are left out, and then the furthest."""
+        markers, (width, height) = picture.markers, (self.width(), self.height())
+        x, y, depth = self._bench.camera.project(picture.places(markers.rows), (width, height))
         in_view = ~np.isin(markers.rows, self._covered)
-        for i in np.argsort(in_view, kind="stable"):
-            if np.isfinite(x[i]):
-                painter.save()
-                painter.translate(x[i], y[i])
-                painter.setOpacity(1 if in_view[i] else 0.45)
-                painter.setBrush(QColor(*markers.colours[i].tolist()))
-                radius, diamond = 5 if in_view[i] else 2.5, bool(markers.new_object[i])
-                painter.rotate(45 * diamond)
-                for pen in (QPen(QColor(0, 0, 0, 150), 0.8 * radius), QPen(QColor("white"), 0.4 * radius)):
-                    painter.setPen(pen)
-                    (painter.drawRect if diamond else painter.drawEllipse)(
-                        QRectF(-radius, -radius, 2 * radius, 2 * radius)
-                    )
-                painter.restore()
+        order = np.lexsort((-depth, in_view))
+        order = order[((x > -8) & (x < width + 8) & (y > -8) & (y < height + 8))[order]]
+        order = order[in_view[order] | (len(order) < _CROWD)][-4 * _CROWD :]
+        columns = x, y, markers.colours, markers.new_object, in_view
+        for left, top, colour, diamond, plain in zip(*(column[order].tolist() for column in columns), strict=True):
+            marker = _marker(tuple(colour), diamond, plain, self.devicePixelRatioF())
+            painter.drawPixmap(QPointF(left - _MARKER / 2, top - _MARKER / 2), marker)
 
     def _draw_places(self, painter: QPainter, picture: Picture) -> None:
         camera, size = self._bench.camera, (self.width(), self.height())
@@ -103,7 +98,7 @@ class Overlay(QWidget):
                     painter.drawLine(QPointF(x[a], y[a]), QPointF(x[b], y[b]))
         for row, radius in ((self._bench.options.suggestion, 16), (self._bench.options.seed, 7)):
             if row is not None:
-                x, y, _ = camera.project(picture.points[[row]], size)
+                x, y, _ = camera.project(picture.places(np.array([row])), size)
                 if np.isfinite(x[0]):
                     _ring(painter, QPointF(x[0], y[0]), radius, _HIGHLIGHT, 3)
 
@@ -171,6 +166,24 @@ class Overlay(QWidget):
         painter.setBrush(Qt.BrushStyle.NoBrush)
         painter.setPen(QColor("white" if loud else colours.faint if quiet else colours.text))
         painter.drawText(box.adjusted(6, 0, -6, 0), Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, text)
+
+
+@cache
+def _marker(colour: tuple[int, int, int], diamond: bool, in_view: bool, ratio: float) -> QPixmap:
+    """A disc for a click; a diamond for a new-object click."""
+    pixmap, radius = QPixmap(round(_MARKER * ratio), round(_MARKER * ratio)), 5 if in_view else 2.5
+    pixmap.setDevicePixelRatio(ratio)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    with QPainter(pixmap) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.translate(_MARKER / 2, _MARKER / 2)
+        painter.rotate(45 * diamond)
+        painter.setOpacity(1 if in_view else 0.45)
+        painter.setBrush(QColor(*colour))
+        for pen in (QPen(QColor(0, 0, 0, 150), 0.8 * radius), QPen(QColor("white"), 0.4 * radius)):
+            painter.setPen(pen)
+            (painter.drawRect if diamond else painter.drawEllipse)(QRectF(-radius, -radius, 2 * radius, 2 * radius))
+    return pixmap
 
 
 def _ring(painter: QPainter, centre: QPointF, radius: float, colour: QColor, width: float) -> None:

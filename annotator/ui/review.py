@@ -96,17 +96,17 @@ class Review(QObject):
         bench = self._bench
         if bench.reviewing is not None:
             self.leave()
-        rows = rows[bench.session.state.visible()[rows]]
+        rows = rows[bench.session.state.visible(rows)]
         if not len(rows):
             return bench.say("There is no place left where a click would clearly help")
-        shown = bench.picture().shown
+        shown = dict(zip(rows.tolist(), bench.picture().shows(rows), strict=True))
         row = min(rows.tolist(), key=lambda row: (self._offered.count(row), not shown[row]))
         self._offered.append(row)
         if not shown[row]:
             bench.set_look(box=bench.stage.bounds)
         tools.take_up(bench, "paint")
-        near = np.linalg.norm(bench.stage.cloud.points - bench.stage.cloud.points[row], axis=1) < 0.08
-        navigation.turn_to(bench, np.flatnonzero(near), least_distance=3.5)
+        place = bench.stage.cloud.points[row]
+        navigation.turn_to(bench, bench.stage.cloud.grid.within(place - 0.07, place + 0.07), least_distance=3.5)
         bench.set_options(suggestion=row)
         bench.say("Choose this point's class and click in the ring, or press J for another place")
 

@@ -112,7 +112,8 @@ def _supervoxels(bench: Workbench, gesture: Gesture) -> np.ndarray:
         return np.zeros(0, np.intp)
     along = gesture.dragged or bench.options.through
     touched = sight.under_stroke(gesture.path, 4, bench.options.through) if along else [row]
-    return np.flatnonzero(np.isin(features.supervoxel, np.unique(features.supervoxel[touched])) & sight.picture.shown)
+    rows = np.flatnonzero(member(features.supervoxel, frozenset(features.supervoxel[touched].tolist())))
+    return rows[sight.picture.shows(rows)]
 
 
 def _merge(bench: Workbench, gesture: Gesture) -> None:

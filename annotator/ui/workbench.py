@@ -9,7 +9,6 @@ from PySide6.QtCore import QObject, Signal
 
 from annotator.model.classes import LabelClass
 from annotator.model.errors import CorepaintError
-from annotator.model.layers import member
 from annotator.session import Session
 from annotator.session.method import Explanation
 from annotator.session.scores import Comparison
@@ -196,18 +195,18 @@ class Workbench(QObject):
         session, stage, labels = self.session, self.stage, self.session.state.labels
         features = session.method.features if session.method.cloud is stage.cloud else None
         material = Material(stage, session.state, features, self.explanation, self.comparison)
-        selected = focus = only = None
+        selected, focus, around = None, frozenset[int](), None
         if self.reviewing in labels.objects:
-            only = focus = member(labels.instance, frozenset({self.reviewing, *self.selection.objects}))
-            if self.surroundings and len(own := stage.cloud.points[focus & stage.cloud.usable]):
+            focus = frozenset({self.reviewing, *self.selection.objects})
+            rows = labels.rows_of(*focus)
+            if self.surroundings and len(own := stage.cloud.points[rows[stage.cloud.usable[rows]]]):
                 margin = max(SURROUNDINGS, 2 * SURROUNDINGS - float(np.ptp(own, axis=0).max()) / 2)
-                only = focus | (stage.inside(stage.box_around(own, margin)) & session.state.visible())
+                around = stage.box_around(own, margin)
         if self.selection and self.selection.objects != (self.reviewing,):
             selected = np.zeros(len(session.scan), bool)
             selected[self.target_rows] = True
-        return Picture(material, STEP[self.steps[view]], self.look, selected, focus, only)
+        return Picture(material, STEP[self.steps[view]], self.look, selected, focus, around)
 
     def shown_points(self) -> np.ndarray:
         """An even sample of what is on show."""
-        order = self.stage.order
-        return self.stage.cloud.points[order[self.picture().shown[order]][:20_000]]
+        return self.stage.cloud.points[self.picture().sample(20_000)]

@@ -22,25 +22,14 @@ class Surface:
         self.actor.SetMapper(self._mapper)
         self.actor.GetProperty().SetLighting(False)
         self.actor.SetVisibility(False)
-        self.points = 0
-        self._arrays: tuple[np.ndarray, ...] = ()
 
-    def show(self, on: bool) -> bool:
-        """Whether that changes the picture."""
-        was = bool(self.actor.GetVisibility())
-        self.actor.SetVisibility(on and self.points > 0)
-        return was != bool(self.actor.GetVisibility())
-
-    def fill(self, points: np.ndarray, colours: np.ndarray, shape: np.ndarray) -> bool:
-        """`shape` is a surface's faces or the discs' widths. Returns whether anything is different."""
-        if self._arrays and all(map(np.array_equal, self._arrays, (points, colours, shape))):
-            return False
-        self._arrays, self.points = (points, colours, shape), len(points) if len(shape) else 0
-        if self.points:
+    def fill(self, points: np.ndarray, colours: np.ndarray, shape: np.ndarray) -> None:
+        """`shape` is a surface's faces or the discs' widths. The actor is then on show, unless that is empty."""
+        self.actor.SetVisibility(len(shape) > 0)
+        if len(shape):
             data = self._data(points, shape)
             data.point_data.set_scalars(colours, "colour")
             self._mapper.SetInputData(data)
-        return True
 
     def _data(self, points: np.ndarray, shape: np.ndarray) -> pv.PolyData:
         return pv.PolyData.from_regular_faces(points, shape)

@@ -53,6 +53,18 @@ class Camera:
         scale = self.scale(size, np.where(back < -1e-3, -back, np.nan)).astype(np.float32)
         return size[0] / 2 + right * scale, size[1] / 2 - up * scale, -back
 
+    def may_see(self, centres: np.ndarray, radius: float, size: Size, low: ArrayLike, high: ArrayLike) -> np.ndarray:
+        """Mask of the balls that may show in a rectangle of pixels."""
+        right, up, back = self.axes @ (centres - self.eye).T
+        seen, unit = (back < radius) | self.orthographic, float(self.scale(size, 1))
+        for along, middle, least, most in zip(
+            (right, -up), np.divide(size, 2), np.asarray(low), np.asarray(high), strict=True
+        ):
+            for side, slope in ((-1, (least - middle) / unit), (1, (most - middle) / unit)):
+                beyond = along - slope if self.orthographic else (along + slope * back) / np.hypot(1, slope)
+                seen &= side * beyond < radius
+        return seen
+
     def unproject(self, pixel: Pixel, depth: float, size: Size) -> np.ndarray:
         scale = self.scale(size, depth)
         return (

@@ -1,13 +1,13 @@
 """Which points lie under a click, a stroke or a lasso. Every row counts, however few of them are drawn."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 from PIL import Image, ImageDraw
 
+from annotator.model.layers import BLOCK
 from annotator.view.camera import Camera, Pixel, Size
 from annotator.view.picture import Picture
 
@@ -34,10 +34,9 @@ class Sight:
         place = self.place_at(pixel)
         if place is None:
             return None
-        points = self.picture.points
-        for reach in (2 * self._slack, np.inf):
-            rows = np.flatnonzero((np.abs(points[:, 0] - np.float32(place[0])) < reach) & self.picture.shown)
-            distance = np.linalg.norm(points.take(rows, axis=0) - place, axis=1)
+        for reach in 2 * self._slack * 4.0 ** np.arange(6):
+            rows = self.picture.sample(self.picture.material.stage.count, place, reach)
+            distance = np.linalg.norm(self.picture.places(rows) - place, axis=1)
             if len(rows) and distance.min() < reach:
                 return int(rows[distance.argmin()])
         return None
@@ -47,25 +46,22 @@ class Sight:
         from scipy.spatial import KDTree
 
         centres = _densified(path, radius / 3)
-        x, y, depth = self._projection
-        low, high = centres.min(axis=0) - radius, centres.max(axis=0) + radius
-        near = np.flatnonzero((x >= low[0]) & (x <= high[0]) & (y >= low[1]) & (y <= high[1]))
-        near = self._seen(near, through)
-        gap, centre = KDTree(centres).query(np.c_[x[near], y[near]], distance_upper_bound=radius)
-        near, centre = near[np.isfinite(gap)], centre[np.isfinite(gap)]
-        if not through:
-            surface = np.array([self._depth_near((cx, cy), radius) for cx, cy in centres])[centre]
-            near = near[
-                np.abs(depth[near] - surface) < 2 * radius / self.camera.scale(self.size, depth[near]) + self._slack
-            ]
-        return self._rows[near]
+        tree, found = KDTree(centres), []
+        surface = np.array([self._depth_near((x, y), radius) for x, y in centres])
+        for rows, x, y, depth in self._seen(centres.min(axis=0) - radius, centres.max(axis=0) + radius, through):
+            gap, centre = tree.query(np.c_[x, y], distance_upper_bound=radius)
+            under = np.isfinite(gap)
+            if not through:
+                apart = np.abs(depth - surface.take(centre, mode="clip"))
+                under &= apart < 2 * radius / self.camera.scale(self.size, depth) + self._slack
+            found.append(rows[under])
+        return np.sort(np.concatenate(found))
 
     def inside_polygon(self, corners: Sequence[Pixel], through: bool) -> np.ndarray:
-        stencil = Image.new("1", self.size)
-        ImageDraw.Draw(stencil).polygon([*corners, corners[0]], fill=1)
-        x, y, _ = self._projection
-        near = self._seen(np.arange(len(x)), through)
-        return self._rows[near[np.asarray(stencil)[y[near].astype(int), x[near].astype(int)]]]
+        image = Image.new("1", self.size)
+        ImageDraw.Draw(image).polygon([*corners, corners[0]], fill=1)
+        stencil, seen = np.asarray(image), self._seen(np.min(corners, axis=0) - 1, np.max(corners, axis=0) + 1, through)
+        return np.sort(np.concatenate([rows[stencil[y.astype(int), x.astype(int)]] for rows, x, y, _ in seen]))
 
     def left_of(self, path: Sequence[Pixel], rows: np.ndarray) -> np.ndarray:
         """Those of `rows` on one side of a drawn line, which runs on straight beyond its ends."""
@@ -73,7 +69,7 @@ class Sight:
         along = (line[-1] - line[0]) / max(float(np.linalg.norm(line[-1] - line[0])), 1e-6) * 1e5
         aside = np.array([along[1], -along[0]])
         ring = np.array([line[0] - along, *line, line[-1] + along, line[-1] + along + aside, line[0] - along + aside])
-        x, y, _ = self.camera.project(self.picture.points[rows], self.size)
+        x, y, _ = self.camera.project(self.picture.places(rows), self.size)
         inside = np.zeros(len(rows), bool)
         for (x0, y0), (x1, y1) in pairwise([*ring, ring[0]]):
             if y0 != y1:
@@ -86,15 +82,7 @@ class Sight:
 
     def in_plain_view(self, rows: np.ndarray) -> np.ndarray:
         """Mask of those of `rows` that are on screen and behind nothing."""
-        return self._unhidden(*self.camera.project(self.picture.points[rows], self.size), through=False)
-
-    @cached_property
-    def _rows(self) -> np.ndarray:
-        return np.flatnonzero(self.picture.shown)
-
-    @cached_property
-    def _projection(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        return self.camera.project(self.picture.points.take(self._rows, axis=0), self.size)
+        return self._unhidden(*self.camera.project(self.picture.places(rows), self.size), through=False)
 
     @property
     def _slack(self) -> float:
@@ -105,10 +93,17 @@ class Sight:
     def _ratio(self) -> float:
         return self.depths.shape[1] / self.size[0]
 
-    def _seen(self, near: np.ndarray, through: bool) -> np.ndarray:
-        """Those of `near` that are on screen and, unless `through`, not behind something."""
-        x, y, depth = self._projection
-        return near[self._unhidden(x[near], y[near], depth[near], through)]
+    def _seen(self, low: np.ndarray, high: np.ndarray, through: bool) -> Iterator[tuple[np.ndarray, ...]]:
+        """The rows in a rectangle that are, unless `through`, behind nothing; with their x, y and depth. In batches."""
+        picture, grid = self.picture, self.picture.material.stage.cloud.grid
+        cubes = picture.cubes[self.camera.may_see(grid.centres[picture.cubes], picture.leeway, self.size, low, high)]
+        for part in np.array_split(cubes, grid.counts[cubes].sum() // BLOCK + 1):
+            rows = grid.rows_of(part).astype(np.intp)
+            rows = rows[picture.shows(rows)]
+            x, y, depth = self.camera.project(picture.places(rows), self.size)
+            near = np.flatnonzero((x >= low[0]) & (x <= high[0]) & (y >= low[1]) & (y <= high[1]))
+            near = near[self._unhidden(x[near], y[near], depth[near], through)]
+            yield rows[near], x[near], y[near], depth[near]
 
     def _unhidden(self, x: np.ndarray, y: np.ndarray, depth: np.ndarray, through: bool) -> np.ndarray:
         seen = (x >= 0) & (x < self.size[0]) & (y >= 0) & (y < self.size[1])

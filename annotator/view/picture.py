@@ -6,6 +6,7 @@ from itertools import product
 
 import numpy as np
 
+from annotator.model.layers import member, part_of
 from annotator.model.scan import Scan
 from annotator.view.stage import Box
 from annotator.view.steps import Material, Step, class_colours, ramp
@@ -18,7 +19,6 @@ _LIGHTS = np.array([[0.28, 0.42, 0.86], [0.85, -0.35, 0.39]], np.float32)
 _BRIGHTNESS = np.array([0.46, 0.17], np.float32)
 _LUMINANCE = np.array([0.3, 0.59, 0.11], np.float32)
 _SELECTED = np.array([255, 244, 150], np.float32)
-MOST_MARKERS = 500
 _MARKER_CELL = 0.12
 _CELL_KEY = np.array([1 << 42, 1 << 21, 1])
 _NEIGHBOURS = np.array(list(product((-1, 0, 1), repeat=3))) @ _CELL_KEY
@@ -64,26 +64,89 @@ class Picture:
     look: Look = field(default_factory=Look)
     selected: np.ndarray | None = None
     """Mask of the points to light up."""
-    focus: np.ndarray | None = None
-    """Mask of the points under review; all others fade."""
-    only: np.ndarray | None = None
-    """Mask that narrows what is shown."""
+    focus: frozenset[int] = frozenset()
+    """The objects under review; all else fades."""
+    around: Box | None = None
+    """What is shown beside them, in place of the look's box."""
+
+    @property
+    def is_shifted(self) -> bool:
+        return self.step.name == "shifted" and self.material.features is not None
+
+    def places(self, rows: np.ndarray) -> np.ndarray:
+        """Where rows are drawn."""
+        points, features = self.material.stage.cloud.points.take(rows, axis=0), self.material.features
+        if self.is_shifted and features:
+            points += features.offset.take(rows, axis=0) * (self.material.state.labels.instance[rows] > 0)[:, None]
+        return points
+
+    def shows(self, rows: np.ndarray) -> np.ndarray:
+        """Mask of the `rows` that are drawn, and so can be picked."""
+        stage, state = self.material.stage, self.material.state
+        shown = state.visible(rows) & (self.around is not None or not self.focus)
+        if self.box != stage.bounds:
+            shown &= stage.inside(self.box, stage.cloud.points.take(rows, axis=0))
+        if self.focus:
+            shown |= self._in_focus(rows)
+        return shown if stage.cloud.is_whole else shown & stage.cloud.usable[rows]
 
     @cached_property
-    def points(self) -> np.ndarray:
-        """Where each row is drawn."""
-        points, features = self.material.stage.cloud.points, self.material.features
-        if self.step.name != "shifted" or features is None:
-            return points
-        return points + features.offset * (self.material.state.labels.instance > 0)[:, None]
-
-    @cached_property
-    def shown(self) -> np.ndarray:
-        """Mask of the rows that are drawn, and so can be picked."""
+    def box(self) -> Box:
+        """It holds all that is shown."""
         stage = self.material.stage
-        if self.only is not None:
-            return self.only & stage.cloud.usable
-        return stage.inside(self.look.box or stage.bounds) & self.material.state.visible()
+        if self.focus and self.around is None:
+            rows = self.material.state.labels.rows_of(*self.focus)
+            return stage.box_around(stage.cloud.points[rows[stage.cloud.usable[rows]]], 0.01)
+        return self.around or self.look.box or stage.bounds
+
+    @cached_property
+    def cubes(self) -> np.ndarray:
+        """Those of the cloud's grid that may hold shown points."""
+        grid = self.material.stage.cloud.grid
+        cubes = np.flatnonzero(grid.counts)
+        return cubes[self.material.stage.inside(self.box, grid.centres[cubes], 0.71 * grid.side)]
+
+    @property
+    def leeway(self) -> float:
+        """How far a point can be drawn from the middle of its cube."""
+        features = self.material.features
+        return 0.87 * self.material.stage.cloud.grid.side + (
+            features.longest_offset if self.is_shifted and features else 0
+        )
+
+    def sample(self, most: int, centre: np.ndarray | None = None, reach: float = 0) -> np.ndarray:
+        """An even sample of the shown rows; given a `centre`, of those within at least `reach` of it."""
+        grid, cubes = self.material.stage.cloud.grid, self.cubes
+        if centre is not None:
+            cubes = cubes[np.linalg.norm(grid.centres[cubes] - centre, axis=1) < reach + self.leeway]
+        counts, tried = grid.counts[cubes], most
+        while True:  # Little may be shown.
+            share = min(tried / max(counts.sum(), 1), 1)
+            rows = grid.rows_of(cubes, np.diff((counts.cumsum() * share).astype(np.intp), prepend=0).clip(max=counts))
+            if len(rows := rows[self.shows(rows)]) > most / 20 or share == 1:
+                return rows
+            tried *= 16
+
+    def unlike(self, other: "Picture", rows: np.ndarray) -> np.ndarray:
+        """The places among `rows`, which are in rising order, where the two pictures may differ."""
+        if self._setting != other._setting or not (self.selected is other.selected and self.step.by_ids):
+            return np.arange(len(rows))
+        ours, theirs, differs = self.material.state, other.material.state, np.zeros(len(rows), bool)
+        for name in ("semantic", "instance"):
+            if (old := getattr(theirs.labels, name)) is not (new := getattr(ours.labels, name)):
+                differs |= old.take(rows) != new.take(rows)
+        for state in (ours, theirs):
+            differs[part_of(state.document.click, rows).rows] = True
+        return np.flatnonzero(differs)
+
+    @property
+    def _setting(self) -> tuple[object, ...]:
+        material, document = self.material, self.material.state.document
+        shown = self.focus, self.around, document.hidden, document.solo
+        return material.stage, material.features, self.step, self.look, document.classes, shown
+
+    def _in_focus(self, rows: np.ndarray) -> np.ndarray:
+        return member(self.material.state.labels.instance[rows], self.focus)
 
     @property
     def triangles(self) -> np.ndarray | None:
@@ -116,15 +179,15 @@ class Picture:
             if self.step.greys:
                 colours[:] = (60 + 0.45 * (colours @ _LUMINANCE))[:, None]
             relief = np.maximum(share * min(2 * self.look.opacity, 1), relief)
-            if self.focus is not None:
-                share *= np.where(self.focus[rows], 1, 0.3)
+            if self.focus:
+                share *= np.where(self._in_focus(rows), 1, 0.3)
             colours += (tint - colours) * (share * np.float32(self.look.opacity))[:, None]
         if self.look.markers:
             painted = np.flatnonzero(material.state.document.click[rows] != 0)
             painted = painted[~np.isin(rows[painted], self.markers.rows)]
             colours[painted] = class_colours(material, material.state.document.click[rows[painted]])[0]
-        if self.focus is not None:
-            faded = ~self.focus[rows]
+        if self.focus:
+            faded = ~self._in_focus(rows)
             colours[faded] = 0.4 * colours[faded] + (25 + 0.22 * (colours[faded] @ _LUMINANCE))[:, None]
         if self.selected is not None:
             lit = self.selected[rows]
@@ -141,16 +204,13 @@ class Picture:
         """One for each lone click; a few for each stroke."""
         document = self.material.state.document
         wanted = self.step.name == "clicks" or self.look.markers
-        rows = document.clicked[self.shown[document.clicked] & wanted]
-        cell = np.floor(self.points[rows] / _MARKER_CELL).astype(np.int64) @ _CELL_KEY
+        rows = document.clicked[self.shows(document.clicked) & wanted]
+        cell = np.floor(self.places(rows) / _MARKER_CELL).astype(np.int64) @ _CELL_KEY
         cells, place, counts = np.unique(cell, return_inverse=True, return_counts=True)
         # Clicks in or beside a crowded cell are part of a stroke, which its colour shows well enough.
         in_stroke = np.isin(cells, cells[counts > 4, None] + _NEIGHBOURS)[place]
-        first = np.unique(np.floor(self.points[rows[in_stroke]] / 0.7).astype(np.int64) @ _CELL_KEY, return_index=True)[
-            1
-        ]
-        rows = np.concatenate([rows[~in_stroke], rows[in_stroke][first]])
-        rows = rows[:: len(rows) // MOST_MARKERS + 1]
+        coarse = np.floor(self.places(rows[in_stroke]) / 0.7).astype(np.int64) @ _CELL_KEY
+        rows = np.concatenate([rows[~in_stroke], rows[in_stroke][np.unique(coarse, return_index=True)[1]]])
         return Markers(rows, class_colours(self.material, document.click[rows])[0], document.mark[rows] > 0)
 
     @property
@@ -167,6 +227,6 @@ class Picture:
             return np.full((len(rows), 3), 200, np.uint8)
         intensity = intensity_of(scan) if base == "intensity" else None
         values = stage.cloud.points[:, 2] if intensity is None else intensity
-        low, high = np.percentile(np.nan_to_num(values[stage.order[:20_000]].astype(float)), [1, 99])
+        low, high = np.percentile(np.nan_to_num(values[stage.sample[:20_000]].astype(float)), [1, 99])
         share = np.nan_to_num((values[rows] - low) / max(high - low, 1e-9))
         return ramp(share, _HEIGHT if intensity is None else ((45, 45, 50), (250, 250, 245)))

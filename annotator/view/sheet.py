@@ -32,7 +32,7 @@ def draw_sheet(
     tile = width // COLUMNS, round(560 * unit)
     size = tile[0] - 2 * gap, tile[1] - head - foot
     camera = Camera(yaw=stage.turn + yaw, pitch=pitch).framing(
-        stage.cloud.points[pictures[0].shown | (not pictures[0].shown.any())], size
+        stage.cloud.points[shown if len(shown := pictures[0].sample(20_000)) else stage.sample], size
     )
     sheet = Image.new("RGB", (width, tile[1] * -(-(len(pictures) + 1) // COLUMNS)), _PAPER)
     pen = ImageDraw.Draw(sheet)
@@ -60,11 +60,11 @@ def draw_sheet(
 
 def draw_picture(picture: Picture, camera: Camera, size: Size) -> Image.Image:
     """Each point is a small square in a depth buffer of twice the size."""
-    order = picture.material.stage.order
-    rows = order[picture.shown[order]]
-    thinning = np.sqrt(max(len(rows) / _MOST_POINTS, 1))
-    rows, (width, height) = rows[:_MOST_POINTS], (2 * size[0], 2 * size[1])
-    x, y, depth = camera.project(picture.points[rows], (width, height))
+    rows, (width, height) = picture.sample(_MOST_POINTS), (2 * size[0], 2 * size[1])
+    thinning = np.sqrt(
+        max(picture.shows(picture.material.stage.sample).mean() * picture.material.stage.count / max(len(rows), 1), 1)
+    )
+    x, y, depth = camera.project(picture.places(rows), (width, height))
     side = (
         np.nan_to_num(0.85 * thinning * picture.reach(rows) * camera.scale((width, height), depth)).round().clip(2, 10)
     )
@@ -82,7 +82,7 @@ def draw_picture(picture: Picture, camera: Camera, size: Size) -> Image.Image:
     image = Image.fromarray(colours[front].reshape(height, width, 3))
     if picture.step.name == "clicks":
         markers, pen, radius = picture.markers, ImageDraw.Draw(image), width / 110
-        x, y, _ = camera.project(picture.points[markers.rows], (width, height))
+        x, y, _ = camera.project(picture.places(markers.rows), (width, height))
         for centre, colour in zip(np.nan_to_num(np.c_[x, y], nan=-99).tolist(), markers.colours.tolist(), strict=True):
             pen.circle(centre, radius, tuple(colour), "white", max(1, round(radius / 4)))
     return image.resize(size, Image.Resampling.LANCZOS)

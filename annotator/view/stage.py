@@ -5,12 +5,15 @@ from itertools import product
 
 import numpy as np
 
+from annotator.model.layers import BLOCK
 from annotator.model.neighbours import local_spacing, spacing
+from annotator.model.strays import bounds
 from annotator.session.cloud import Cloud
 from annotator.view.camera import Camera
 
 MOST_MEASURED = 1_500_000
 """In a larger cloud, all points are drawn at one size."""
+_SAMPLE = 100_000
 
 Box = tuple[tuple[float, float], ...]
 """The least and greatest x, y and z, along the walls of the room."""
@@ -19,8 +22,10 @@ Box = tuple[tuple[float, float], ...]
 @dataclass(frozen=True, eq=False)
 class Stage:
     cloud: Cloud
-    order: np.ndarray
-    """The usable rows, shuffled: any prefix is an even sample."""
+    count: int
+    """Of usable points."""
+    sample: np.ndarray
+    """Many of their rows, shuffled: any prefix is an even sample."""
     turn: float
     """The direction of the longer walls, in degrees from the x axis."""
     bounds: Box
@@ -33,14 +38,14 @@ class Stage:
     @classmethod
     def of(cls, cloud: Cloud) -> "Stage":
         points = cloud.gather(cloud.points)
-        order = np.random.default_rng(0).permutation(cloud.rows)
-        turn = _wall_direction(cloud.points[order[:8000]])
-        return cls(
-            cloud, order, turn, _box(points, turn, 0.01), spacing(points), _ceiling(cloud.points[order[:200_000]])
-        )
+        sample = np.random.default_rng(0).choice(len(points), min(len(points), _SAMPLE), replace=False)
+        sample = sample if cloud.is_whole else cloud.rows[sample]
+        some = cloud.points.take(sample, axis=0)
+        turn = _wall_direction(some[:8000])
+        return cls(cloud, len(points), sample, turn, _box(points, turn, 0.01), spacing(points), _ceiling(some))
 
     def measured(self) -> "Stage":
-        if len(self.order) > MOST_MEASURED:
+        if self.count > MOST_MEASURED:
             return self
         reach = local_spacing(self.cloud.gather(self.cloud.points)).clip(0.7 * self.spacing, 3 * self.spacing)
         return replace(self, reach=self.cloud.scatter(reach, np.float32))
@@ -51,13 +56,14 @@ class Stage:
         x, y, (low, high) = self.bounds
         return x, y, (low, high if self.ceiling is None else self.ceiling)
 
-    def inside(self, box: Box) -> np.ndarray:
-        """Mask of the usable points in a box."""
-        mask = self.cloud.usable.copy()
+    def inside(self, box: Box, points: np.ndarray, margin: float = 0) -> np.ndarray:
+        """Mask of those of the scan's `points` that are in a box, or within `margin` of it."""
+        mask = np.ones(len(points), bool)
         for axis, (low, high) in enumerate(box):
             if low > self.bounds[axis][0] or high < self.bounds[axis][1]:
-                along = self.cloud.points @ _axes(self.turn)[axis]
-                mask &= (along >= low) & (along <= high)
+                x, y, _ = _axes(self.turn)[axis]
+                along = points[:, 2] if axis == 2 else points[:, 0] * x + points[:, 1] * y
+                mask &= (along >= low - margin) & (along <= high + margin)
         return mask
 
     def box_around(self, points: np.ndarray, margin: float) -> Box:
@@ -94,7 +100,12 @@ def _axes(turn: float) -> np.ndarray:
 
 
 def _box(points: np.ndarray, turn: float, margin: float) -> Box:
-    return tuple((float(along.min()) - margin, float(along.max()) + margin) for along in _axes(turn) @ points.T)
+    if not len(points):
+        return ((0.0, 0.0),) * 3
+    ends = np.array([bounds(points[i : i + BLOCK] @ _axes(turn).T) for i in range(0, len(points), BLOCK)])
+    return tuple(
+        zip((ends[:, 0].min(axis=0) - margin).tolist(), (ends[:, 1].max(axis=0) + margin).tolist(), strict=True)
+    )
 
 
 def _wall_direction(points: np.ndarray) -> float:

@@ -72,6 +72,8 @@ class Step:
     needs: Literal["state", "features", "explanation", "comparison"] = "state"
     greys: bool = True
     """Points without a tint lose their own colour."""
+    by_ids: bool = False
+    """A point's tint changes only with its class, its object or its click."""
 
     def ready(self, material: Material) -> bool:
         return getattr(material, self.needs) is not None
@@ -93,8 +95,7 @@ def _by_id(ids: np.ndarray) -> Tint:
     return id_colours(ids), ids > 0
 
 
-def _count(ids: np.ndarray, noun: str) -> str:
-    count = int(np.count_nonzero(np.bincount(ids[ids > 0])))
+def _count(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}, a colour each"
 
 
@@ -127,7 +128,7 @@ def _instances(material: Material, rows: np.ndarray) -> Tint:
 def _instances_legend(material: Material) -> Legend:
     labels, classes = material.state.labels, material.state.document.classes
     plain = {e.id: labels.class_sizes[e.id] for e in classes if not e.has_instances and e.id in labels.class_sizes}
-    return Legend(_class_entries(material, plain), _count(labels.instance, "object") if labels.objects else "")
+    return Legend(_class_entries(material, plain), _count(len(labels.objects), "object") if labels.objects else "")
 
 
 def _clicks_legend(material: Material) -> Legend:
@@ -154,13 +155,14 @@ STEPS = (
         lambda m, rows: (np.zeros((len(rows), 3), np.uint8), np.zeros(len(rows))),
         lambda m: Legend(note=f"{len(m.stage.cloud.scan):,} points"),
         greys=False,
+        by_ids=True,
     ),
     Step(
         "supervoxels",
         "Supervoxels",
         "Small patches that each lie on one surface",
         lambda m, rows: _by_id(_features(m).supervoxel[rows] + 1),
-        lambda m: Legend(note=_count(_features(m).supervoxel + 1, "supervoxel")),
+        lambda m: Legend(note=_count(_features(m).supervoxels, "supervoxel")),
         "features",
     ),
     Step(
@@ -177,6 +179,7 @@ STEPS = (
         lambda m, rows: class_colours(m, m.state.labels.semantic[rows]),
         lambda m: Legend(_class_entries(m, m.state.labels.class_sizes)),
         greys=False,
+        by_ids=True,
     ),
     Step(
         "confidence",
@@ -190,7 +193,7 @@ STEPS = (
         "Clusters",
         "Initial BFS clusters: touching points of one class",
         lambda m, rows: _by_id(_explanation(m).clusters[rows]),
-        lambda m: Legend(((GREY, "not grouped"),), _count(_explanation(m).clusters, "cluster")),
+        lambda m: Legend(((GREY, "not grouped"),), _count(_explanation(m).counts[0], "cluster")),
         "explanation",
     ),
     Step(
@@ -198,7 +201,7 @@ STEPS = (
         "Samples",
         "The clusters that look like exactly one object",
         lambda m, rows: _by_id(_explanation(m).samples[rows]),
-        lambda m: Legend(((GREY, "rejected or not grouped"),), _count(_explanation(m).samples, "selected sample")),
+        lambda m: Legend(((GREY, "rejected or not grouped"),), _count(_explanation(m).counts[1], "selected sample")),
         "explanation",
     ),
     Step(
@@ -206,7 +209,7 @@ STEPS = (
         "Shifted",
         "Points moved to the predicted centre of their object",
         lambda m, rows: _by_id(m.state.labels.instance[rows]),
-        lambda m: Legend(((GREY, "in no object"),), _count(m.state.labels.instance, "object")),
+        lambda m: Legend(((GREY, "in no object"),), _count(len(m.state.labels.objects), "object")),
         "features",
     ),
     Step(
@@ -221,9 +224,9 @@ STEPS = (
         "Cores",
         "Clusters of core points, before they absorb the rest",
         lambda m, rows: _by_id(m.state.labels.core[rows]),
-        lambda m: Legend(((GREY, "boundary or background"),), _count(m.state.labels.core, "core cluster")),
+        lambda m: Legend(((GREY, "boundary or background"),), _count(m.state.labels.cores, "core cluster")),
     ),
-    Step("instances", "Objects", "The final instances", _instances, _instances_legend, greys=False),
+    Step("instances", "Objects", "The final instances", _instances, _instances_legend, greys=False, by_ids=True),
     Step(
         "errors",
         "Errors",

@@ -1,6 +1,12 @@
-"""The widget that draws a picture with OpenGL: coarsely while the camera moves, sharply at rest."""
+"""The widget that draws a picture with OpenGL: coarsely while the camera moves, sharply at rest.
+
+A sharp frame is built out of sight, a few batches in each turn of the event loop, and shown when it is whole. New
+labels are painted over it, so a click draws only the points whose colour it changes.
+"""
 
 import re
+import time
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache
 
@@ -15,12 +21,15 @@ from vtkmodules.vtkRenderingOpenGL2 import vtkEDLShading, vtkRenderStepsPass
 
 from annotator.view.actors import Discs, Surface
 from annotator.view.camera import VIEW_ANGLE, Camera, Size
+from annotator.view.detail import Batch, Outline, Strokes, batches
 from annotator.view.picking import Sight
 from annotator.view.picture import Picture
 
-_GL_RENDERER = 0x1F01
-_SOFTWARE_BUDGET, _HARDWARE_BUDGET = (35_000, 600_000), (1_000_000, 3_000_000)
+_GL_RENDERER, _GL_LEQUAL = 0x1F01, 0x0203
+_SOFTWARE_BUDGET, _HARDWARE_BUDGET = (35_000, 600_000), (400_000, 3_000_000)
 """Points drawn in motion and at rest."""
+_BATCH, _TURN = 40_000, 0.02  # points; and seconds after which the event loop gets its turn
+_STAND_IN_BUDGET = 100_000
 _REST_MS = 180
 
 
@@ -57,19 +66,29 @@ class Viewport(QWidget):
         self._plotter.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._plotter.setAcceptDrops(False)
         self._renderer = self._plotter.renderer
-        self._coarse, self._fine, self._surface = Discs(), Discs(), Surface()
-        for layer in (self._coarse, self._fine, self._surface):
+        self._discs, self._surface = Discs(), Surface()
+        for layer in (self._discs, self._surface):
             self._renderer.AddActor(layer.actor)
         self._eye_dome = vtkEDLShading()
         self._eye_dome.SetDelegatePass(vtkRenderStepsPass())
-        self._rows = np.zeros(0, np.intp)
-        self._filled: set[str] = set()
         self._range = (0.1, 100.0)
         self.is_drawn = False
+        self._rough: tuple[Picture, int] | None = None
+        """What the discs were filled with for a moving camera, and how many they are."""
+        self._planned_for: object = None
+        self._plan: list[Callable[[], Batch]] = []
+        self._batches: list[Batch] = []
+        """As much of the plan as the frame holds."""
+        self._frame_size: object = None
+        self._is_shown = True
+        """Whether the frame is on screen."""
+        self._on_screen: Camera | None = None
+        self._work: Iterator[bool] = iter(())
         self._sight: Sight | None = None
         self._observer = self._renderer.AddObserver("EndEvent", self._on_drawn)
-        self._rest = QTimer(self, singleShot=True, interval=_REST_MS)
+        self._rest, self._turn = QTimer(self, singleShot=True, interval=_REST_MS), QTimer(self, interval=0)
         self._rest.timeout.connect(self.settle)
+        self._turn.timeout.connect(lambda: self.finish(_TURN))
 
     @property
     def extent(self) -> Size:
@@ -77,31 +96,30 @@ class Viewport(QWidget):
 
     @property
     def points_drawn(self) -> int:
-        return sum(layer.points for layer in (self._coarse, self._fine, self._surface) if layer.actor.GetVisibility())
+        return self._rough[1] if self._rough else sum(int(batch.shown.sum()) for batch in self._batches)
 
     def set_background(self, colour: QColor) -> None:
         self._renderer.SetBackground(colour.redF(), colour.greenF(), colour.blueF())
+        self._planned_for = None
         self._redraw()
 
     def show_picture(self, picture: Picture) -> None:
-        """A frame is drawn only if it would differ, since in software that is the slowest part of a click."""
-        order, before = picture.material.stage.order, self.picture
-        if before is None or before.material.stage.order is not order or (before.shown != picture.shown).any():
-            self._rows = order[picture.shown[order]]
         self.picture = picture
-        self._filled.clear()
-        if self._choose_layer(picture) or before is None or before.eye_dome != picture.eye_dome:
-            self._redraw()
-        elif self._sight:
-            self._sight = replace(self._sight, picture=picture)
+        self._redraw()
 
     def look_from(self, camera: Camera, moving: bool = False) -> None:
         self.camera, self.moving = camera, moving
-        if len(self._rows) > self.budget[1]:
-            self._filled.discard("fine")
         if moving:
             self._rest.start()
         self._redraw()
+
+    def finish(self, seconds: float = np.inf) -> None:
+        """Go on with the sharp frame until it is on screen, or for so long."""
+        end = time.perf_counter() + seconds
+        while next(self._work, False):
+            if time.perf_counter() > end:
+                return
+        self._turn.stop()
 
     def settle(self) -> None:
         if self.moving:
@@ -109,6 +127,9 @@ class Viewport(QWidget):
 
     def sight(self) -> Sight | None:
         """The frame on screen, with its depths."""
+        self.finish()
+        if self._sight and self.picture and self._sight.picture is not self.picture:
+            self._sight = replace(self._sight, picture=self.picture)
         if self._sight is None and self.picture is not None:
             window = self._plotter.GetRenderWindow()
             window.MakeCurrent()
@@ -124,7 +145,8 @@ class Viewport(QWidget):
     def shut(self) -> None:
         """Free OpenGL's resources while the context still exists."""
         self._rest.stop()
-        self.picture = self._sight = None
+        self.picture = self._sight = self._rough = None
+        self._work, self._plan, self._batches = iter(()), [], []
         self._renderer.RemoveObserver(self._observer)
         self._plotter.GetRenderWindow().MakeCurrent()
         self._eye_dome.ReleaseGraphicsResources(self._plotter.GetRenderWindow())
@@ -136,15 +158,91 @@ class Viewport(QWidget):
         self.look_from(self.camera, moving=self.picture is not None)
 
     def _on_drawn(self, *_: object) -> None:
-        self.is_drawn = True
+        """Qt also has frames drawn of its own accord. They keep what is there, unless the size has changed."""
+        size = self._plotter.GetRenderWindow().GetSize()
+        if not self._renderer.GetPreserveColorBuffer():
+            self._frame_size, self.is_drawn = size, self.moving
+        elif size != self._frame_size and self._planned_for:
+            self._planned_for = None
+            self._redraw()
 
     def _redraw(self) -> None:
-        self.is_drawn, self._sight = False, None
-        if self.picture is not None:
-            self._aim(self.picture)
-            self._choose_layer(self.picture)
-            self._renderer.SetPass(self._eye_dome if self.picture.eye_dome else None)
-        self._plotter.update()
+        self.is_drawn, self._work = False, iter(())
+        if self.picture is None:
+            self._plotter.update()
+        elif self.moving:
+            self._fill_roughly(self.picture)
+            self._set_up(clear=True, swap=True)
+            self._plotter.update()
+        else:
+            self._work = self._sharpen(self.picture)
+            self._turn.start()
+
+    def _fill_roughly(self, picture: Picture) -> None:
+        self._aim(picture)
+        self._planned_for, self._on_screen, self._sight = None, self.camera, None
+        if self._rough is None or self._rough[0] is not picture:
+            outline = replace(Outline.of(picture, self.budget[0]), as_surface=False)
+            strokes = batches(picture, outline, self.camera, None, 2 * outline.budget)[0]().whole(picture)
+            self._discs.fill(*strokes)
+            self._rough = picture, len(strokes[2])
+
+    def _sharpen(self, picture: Picture) -> Iterator[bool]:
+        """Eye-dome lighting works on a whole frame, so that is one batch and cannot be touched up."""
+        look, stand_in = picture.look, picture.eye_dome and picture.look.shading != "eye-dome"
+        outline = Outline.of(picture, min(self.budget[1], _STAND_IN_BUDGET) if stand_in else self.budget[1])
+        shape = picture.material.stage, picture.box, picture.is_shifted, picture.eye_dome, look.point_size
+        if (wanted := (self.camera, self.extent, outline, shape)) != self._planned_for:
+            most = 4 * outline.budget if picture.eye_dome else _BATCH
+            self._plan, self._batches = batches(picture, outline, self.camera, self.extent, most), []
+            if len(self._plan) > 3 and self._on_screen != self.camera:
+                self._fill_roughly(picture)
+                self._render(clear=True, swap=True)
+                yield True
+            self._aim(picture)
+            self._planned_for, self._sight = wanted, None
+        for batch in self._batches:
+            strokes = batch.touch_up(picture)
+            if strokes is None or (picture.eye_dome and len(strokes[2])):
+                self._batches, self._sight = [], None
+                break
+            if len(strokes[2]):
+                self._draw(batch, strokes, clear=False)
+            yield True
+        for make in self._plan[len(self._batches) :]:
+            batch = make()
+            self._draw(batch, batch.whole(picture), clear=not self._batches)
+            self._batches.append(batch)
+            yield True
+        if not self._is_shown:
+            self._render(clear=False, swap=True)
+        self.is_drawn, self._is_shown, self._on_screen = True, True, self.camera
+
+    def _draw(self, batch: Batch, strokes: Strokes, clear: bool) -> None:
+        self._discs.actor.SetVisibility(False)
+        (self._discs if batch.faces is None else self._surface).fill(*strokes)
+        self._render(clear, swap=False)
+        self._is_shown = False
+
+    def _render(self, clear: bool, swap: bool) -> None:
+        """Draw what is on show, just once: later frames add to this one."""
+        self._set_up(clear, swap)
+        window = self._plotter.GetRenderWindow()
+        if window.GetReadyForRendering():
+            window.MakeCurrent()
+            window.GetState().vtkglDepthFunc(_GL_LEQUAL)  # A disc that is drawn again replaces itself.
+            window.Render()
+        for layer in (self._discs, self._surface):
+            layer.actor.SetVisibility(False)
+        self._rough = None
+        self._set_up(clear=False, swap=swap)
+
+    def _set_up(self, clear: bool, swap: bool) -> None:
+        """With `swap`, the next frame goes to the screen."""
+        self._renderer.SetPreserveColorBuffer(not clear)
+        self._renderer.SetPreserveDepthBuffer(not clear)
+        self._renderer.SetPass(self._eye_dome if clear and self.picture and self.picture.eye_dome else None)
+        self._plotter.GetRenderWindow().SetSwapBuffers(swap)
 
     def _aim(self, picture: Picture) -> None:
         camera, lens = self.camera, self._renderer.GetActiveCamera()
@@ -162,40 +260,4 @@ class Viewport(QWidget):
         lens.SetParallelScale(camera.half_height)
         lens.SetClippingRange(near + retreat, far + retreat)
         ratio = self.devicePixelRatioF()
-        for layer in (self._coarse, self._fine):
-            layer.size(float(camera.scale(self.extent, 1)) * ratio, 1.5 * ratio, 48 * ratio)
-
-    def _choose_layer(self, picture: Picture) -> bool:
-        """Returns whether that changes the frame."""
-        faces, name, changed = picture.triangles, "fine", False
-        if self.moving and len(self._rows) > 1.5 * self.budget[0]:
-            name = "coarse"
-        elif faces is not None and len(self._rows) <= self.budget[1]:
-            name = "surface"
-        layers = {"coarse": self._coarse, "fine": self._fine, "surface": self._surface}
-        if name not in self._filled:
-            self._filled.add(name)
-            if name == "surface" and faces is not None:
-                rows = np.flatnonzero(picture.shown)
-                faces = (np.cumsum(picture.shown) - 1)[faces[picture.shown[faces].all(axis=1)]]
-                changed = self._surface.fill(picture.points[rows], picture.colours(rows), faces)
-            else:
-                rows, share = self._sample(picture, name == "coarse")
-                widths = picture.reach(rows) / np.sqrt(share)
-                changed = layers[name].fill(picture.points.take(rows, axis=0), picture.colours(rows), widths)
-        return any([changed, *(layer.show(key == name) for key, layer in layers.items())])
-
-    def _sample(self, picture: Picture, coarse: bool) -> tuple[np.ndarray, float]:
-        """The rows to draw, and which share of the points around them they are. At rest, all are in view."""
-        rows, budget = self._rows, self.budget[0 if coarse else 1]
-        if len(rows) <= budget:
-            return np.sort(rows), 1.0
-        if coarse:
-            return rows[:budget], budget / len(rows)
-        (width, height), chosen, count, end = self.extent, [], 0, 0
-        while end < len(rows) and count < budget:
-            chunk = rows[end : end + budget // 4]
-            x, y, _ = self.camera.project(picture.points.take(chunk, axis=0), self.extent)
-            chosen.append(chunk[(x > -20) & (x < width + 20) & (y > -20) & (y < height + 20)])
-            count, end = count + len(chosen[-1]), end + len(chunk)
-        return np.sort(np.concatenate(chosen)), end / len(rows)
+        self._discs.size(float(camera.scale(self.extent, 1)) * ratio, 1.5 * ratio, 48 * ratio)

@@ -11,6 +11,7 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 from PIL import Image
 from PySide6.QtWidgets import QApplication
 
@@ -49,7 +50,7 @@ def overview(window: Window) -> None:
     x, y, (floor, _) = bench.stage.bounds
     bench.set_look(box=(x, y, (floor, floor + SLICE)))
     labels, camera = bench.session.state.labels, replace(bench.camera, yaw=bench.stage.turn + YAW, pitch=PITCH)
-    furnished = bench.stage.cloud.points[bench.picture().shown & (labels.instance > 0)]
+    furnished = bench.stage.cloud.points[bench.picture().shows(np.arange(len(labels.instance))) & (labels.instance > 0)]
     bench.look_from(camera.framing(furnished, bench.extent, margin=1.08))
 
 

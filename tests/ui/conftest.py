@@ -36,6 +36,10 @@ class User:
     def clicks(self):
         return self.session.state.document.clicked
 
+    @property
+    def shown(self):
+        return self.canvas.picture.shows(np.arange(len(self.session.scan)))
+
     def open(self, path):
         self.window.library.open(path)
         return self.wait()
@@ -43,6 +47,7 @@ class User:
     def wait(self):
         self.until(lambda: not self.window.files.has() and not self.window.worker.has())
         self.canvas.settle()
+        self.canvas.finish()
         return self
 
     def until(self, condition):

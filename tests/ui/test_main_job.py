@@ -113,7 +113,7 @@ def test_a_failing_job_is_explained_and_tried_again(user, room, monkeypatch):
         raise MemoryError
 
     with monkeypatch.context() as patch:
-        patch.setattr(pipeline, "propagate", fail)
+        patch.setattr(pipeline, "propagate_tiles", fail)
         user.click(room.floor)
         assert "ran out of memory" in user.wait().notice("method")
     user.push("Try again", user.window.notices)

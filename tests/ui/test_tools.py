@@ -165,9 +165,9 @@ def test_a_supervoxel_is_selected_whole(editor, room):
 def test_hide_solo_and_lock(editor, room):
     editor.cell(editor.window.classes.table, 0, 3)
     editor.cell(editor.window.objects.table, 2, 5)
-    np.testing.assert_array_equal(editor.canvas.picture.shown, (room.label != 1) & (room.object != 3))
+    np.testing.assert_array_equal(editor.shown, (room.label != 1) & (room.object != 3))
     editor.press("Shift+H", "5", "I")
-    np.testing.assert_array_equal(editor.canvas.picture.shown, room.label == 5)
+    np.testing.assert_array_equal(editor.shown, room.label == 5)
     editor.press("I")
     editor.cell(editor.window.classes.table, 1, 4)
     editor.click(room.floor)
@@ -178,10 +178,10 @@ def test_review_steps_through_objects_framed_and_isolated(editor, room):
     bench = editor.bench
     editor.press("Ctrl+R")
     assert bench.reviewing == 1 and editor.window.review_bar.isVisible()
-    assert not editor.canvas.picture.shown[room.object == 3].any()
+    assert not editor.shown[room.object == 3].any()
     assert np.linalg.norm(editor.session.frame.to_source(np.array(bench.camera.focus)) - room.chairs[0]) < 0.4
     editor.press("I")
-    np.testing.assert_array_equal(editor.canvas.picture.shown, room.object == 1)
+    np.testing.assert_array_equal(editor.shown, room.object == 1)
     editor.press("Right", "Return")
     assert bench.reviewing == 3 and editor.session.state.document.accepted == {2}
     editor.press("Ctrl+Z")

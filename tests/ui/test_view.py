@@ -11,6 +11,7 @@ from PySide6.QtGui import QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QFileDialog, QLabel
 
 from annotator.ui import theme
+from annotator.view import viewport
 
 RIGHT, MIDDLE = Qt.MouseButton.RightButton, Qt.MouseButton.MiddleButton
 
@@ -82,14 +83,14 @@ def test_a_ceiling_is_hidden_at_first_and_the_slice_and_box_clip(arrive, room, t
     parts = {name: np.concatenate([values, values[floor]]) for name, values in vars(room).items()}
     parts["xyz"][len(floor) :, 2] += 2.4
     user = arrive().open(replace(room, **parts).write(tmp_path / "closed.ply"))
-    assert user.canvas.picture.shown[: len(floor)][room.label != 1].all()
-    assert not user.canvas.picture.shown[len(floor) :].any()
+    assert user.shown[: len(floor)][room.label != 1].all()
+    assert not user.shown[len(floor) :].any()
     user.press("Z")
-    assert user.canvas.picture.shown.all()
+    assert user.shown.all()
     for axis in (2, 0):
         slider = user.window.display.ranges[axis]
         user.drag_on(slider, [QPoint(slider.width() - 8, 8), QPoint(slider.width() // 2, 8)])
-    np.testing.assert_allclose(parts["xyz"][user.canvas.picture.shown].max(axis=0), [1.7, 3, 1.2], atol=0.12)
+    np.testing.assert_allclose(parts["xyz"][user.shown].max(axis=0), [1.7, 3, 1.2], atol=0.12)
 
 
 def test_every_display_choice_changes_the_picture(arrive, room, room_file):
@@ -142,6 +143,23 @@ def test_a_large_cloud_is_thinned_to_draw_but_painted_whole(user, room):
     user.wait().wheel(room.table, 1)
     assert user.canvas.points_drawn == 500
     user.until(lambda: 4000 <= user.canvas.points_drawn <= 5000)
+
+
+@pytest.mark.parametrize("as_mesh", [False, True])
+def test_new_labels_painted_over_a_frame_look_as_a_fresh_frame_does(arrive, room, room_file, monkeypatch, as_mesh):
+    monkeypatch.setattr(viewport, "_BATCH", 2000)
+    floor = np.arange(58 * 51).reshape(58, 51)
+    faces = np.dstack([floor[:-1, :-1], floor[1:, :-1], floor[:-1, 1:]]).reshape(-1, 3)
+    user = arrive().open(room.write(room_file, faces=faces if as_mesh else ()))
+    bare = user.seen()
+    for key, place in (("2", room.floor), ("7", room.table), ("5", (2.9, 0.5, 0))):
+        user.press(key)
+        user.click(place)
+        user.wait()
+    user.canvas.overlay.hide()
+    painted = user.seen()
+    user.window.set_theme("system")
+    assert (painted != bare).any(axis=2).mean() > 0.05 > 50 * (painted != user.seen()).any(axis=2).mean()
 
 
 def test_two_steps_side_by_side_share_a_camera(editor, room, tmp_path, monkeypatch):
