@@ -13,7 +13,7 @@ import numpy as np
 
 from ml.analysis import Analysis, analyse_surface, standard_surface
 from ml.geometry.grid import group_best
-from ml.geometry.tiling import blocks
+from ml.geometry.tiling import Tile, blocks
 from ml.inputs import Category, Clicks, Progress, Semantics, Settings, silent
 from ml.instances.objects import connected, foreground, thing_index
 from ml.instances.selection import select_samples
@@ -22,7 +22,7 @@ from ml.model import choose_device, load_model
 from ml.propagation.spreading import spread
 from ml.propagation.suggestions import doubtful_places
 from ml.survey import Survey
-from ml.threads import one_blas_thread
+from ml.threads import one_blas_thread, side_by_side
 from ml.tiles import tiles_of
 
 
@@ -43,19 +43,23 @@ def analyse(
     """Do the heavy work. `xyz` is finite float32 metres near the origin with z up; `rgb` is uint8."""
     progress(0.0, "Loading the model")
     networks = load_model(model).place(choose_device(device))
-    parts, survey = blocks(xyz), Survey([], [])
+    parts = blocks(xyz)
+    shares = np.zeros(len(parts))
 
-    def report(done: int, share: float, step: str) -> None:
-        progress((done + share) / len(parts), step)
+    def report(i: int, share: float, step: str) -> None:
+        shares[i] = share
+        progress(float(shares.mean()), step)
 
-    for i, block in enumerate(parts):
+    def in_block(i: int) -> list[tuple[Tile, Analysis]]:
         report(i, 0.1, "Finding surfaces")
-        rows = slice(None) if len(parts) == 1 else block.rows
+        rows = slice(None) if len(parts) == 1 else parts[i].rows
         surface = standard_surface(xyz[rows], None if rgb is None else rgb[rows], networks.architecture.cell)
-        for tile, analysis in tiles_of(block, analyse_surface(*surface, networks, partial(report, i)), len(parts) == 1):
-            survey.tiles.append(tile)
-            survey.analyses.append(analysis)
-    return survey
+        found = list(tiles_of(parts[i], analyse_surface(*surface, networks, partial(report, i)), len(parts) == 1))
+        shares[i] = 1
+        return found
+
+    found = [pair for pairs in side_by_side(in_block, range(len(parts))) for pair in pairs]
+    return Survey([tile for tile, _ in found], [analysis for _, analysis in found])
 
 
 @one_blas_thread

@@ -57,8 +57,8 @@ def open_window(path: Path, launch: Launch) -> tuple[QCoreApplication, Window]:
     sys.setswitchinterval(0.001)  # Background Python code then keeps the GUI thread waiting only briefly.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     gc.freeze()  # Collections then skip all that start-up made, and so stay short.
-    window.show()
     window.library.open(path)
+    window.show()
     return app, window
 
 

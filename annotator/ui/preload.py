@@ -4,15 +4,19 @@ import ctypes
 import gc
 import os
 import sys
+import time
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
+
+_FIRST_FRAME = 0.15  # seconds left to the scan's first frame, which an import would slow
 
 
 def import_method() -> None:
     """A plain import would hold Python's lock while torch's libraries load, and in each full garbage collection."""
     if "ml.pipeline" in sys.modules:
         return
+    time.sleep(_FIRST_FRAME)
     gc.disable()
     try:
         _load_torch_libraries()

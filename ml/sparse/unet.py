@@ -11,7 +11,9 @@ from ml.sparse.backends import Lattice
 
 
 def _weight(rows: int, columns: int, gain: float = 1) -> nn.Parameter:
-    return nn.Parameter(torch.randn(rows, columns) * gain / rows**0.5)
+    """Arithmetic on the meta device, where models are loaded, would import torch's compiler: that takes a second."""
+    weight = torch.empty(rows, columns)
+    return nn.Parameter(weight if weight.is_meta else weight.normal_() * gain / rows**0.5)
 
 
 def _normalised(features: Tensor) -> Tensor:
