@@ -4,7 +4,7 @@ Every array has a row for each point given to `analyse`, or for each that a tile
 arguments.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -125,7 +125,22 @@ def selected_samples(cluster: np.ndarray, label: np.ndarray) -> np.ndarray:
 
 
 def suggest(survey: Survey, semantics: Semantics, clicks: Clicks, count: int = 1) -> np.ndarray:
-    """Up to `count` unclicked points where a click should help most, best first."""
+    """`suggest_tiles`, given the classes of all points."""
+
+    def judged(tile: int, places: np.ndarray) -> Semantics:
+        rows = survey.tiles[tile].rows[places]
+        return Semantics(semantics.label[rows], semantics.confidence[rows])
+
+    return suggest_tiles(survey, judged, clicks, count)
+
+
+def suggest_tiles(
+    survey: Survey, judged: Callable[[int, np.ndarray], Semantics], clicks: Clicks, count: int
+) -> np.ndarray:
+    """Up to `count` unclicked points where a click should help most, best first.
+
+    `judged` gives the classes of some of the points that a tile owns, by their places in it.
+    """
 
     def in_tile(analysis: Analysis, label: np.ndarray, doubt: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return doubtful_places(analysis.scene, analysis.paths, label, doubt, count)
@@ -133,8 +148,9 @@ def suggest(survey: Survey, semantics: Semantics, clicks: Clicks, count: int = 1
     points, gains, local = [], [], survey.clicks_by_tile(clicks)
     for i, (tile, analysis) in enumerate(zip(survey.tiles, survey.analyses, strict=True)):
         middle = survey.memory.recall(("middles", i), None, _middles, analysis)
-        rows = tile.rows[middle]
-        label, doubt = semantics.label[rows], (1 - semantics.confidence[rows]) * (middle < tile.owns)
+        rows, own = tile.rows[middle], middle < tile.owns
+        found = judged(i, middle * own)
+        label, doubt = found.label * own, (1 - found.confidence) * own
         doubt[analysis.supervoxel(local[i].point)] = 0
         key = Semantics(label, doubt), count
         places, gain = survey.memory.recall(("doubts", i), key, in_tile, analysis, label, doubt.copy())

@@ -41,20 +41,20 @@ class Survey:
         """(N,) the predicted level, from 0 at an object's rim to 4 at its core."""
         return self._each(lambda a: a.patches.objectness.take(a.patches.of_point))
 
-    @property
-    def normal(self) -> np.ndarray:
-        """(N, 3) unit vectors of either sign."""
+    def normal(self, dtype: type, length: float = 1) -> np.ndarray:
+        """(N, 3) vectors of either sign."""
 
         def turned(analysis: Analysis) -> np.ndarray:
             normal = analysis.cells.normal.astype(np.float32) @ analysis.rotation.T
-            return (normal / np.linalg.norm(normal, axis=1, keepdims=True)).take(analysis.cell, axis=0)
+            normal *= length / np.linalg.norm(normal, axis=1, keepdims=True)
+            return normal.astype(dtype).take(analysis.cell, axis=0)
 
         return self._each(turned)
 
     @property
     def offset(self) -> np.ndarray:
-        """(N, 3) the predicted vector to the centre of the point's object."""
-        return self._each(lambda a: (a.patches.offset @ a.rotation.T).take(a.patches.of_point, axis=0))
+        """(N, 3) float16: the predicted vector to the centre of the point's object."""
+        return self._each(lambda a: (a.patches.offset @ a.rotation.T).astype(np.float16).take(a.patches.of_point, 0))
 
     @cached_property
     def owner(self) -> np.ndarray:

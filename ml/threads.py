@@ -1,5 +1,7 @@
 """Sharing the cores between pools of threads."""
 
+import ctypes
+import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
@@ -31,3 +33,5 @@ def side_by_side(work: Callable[[int], _Result], items: Sequence[int]) -> list[_
     finally:
         pool.shutdown(cancel_futures=True)
         torch.set_num_threads(threads)
+        if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+            trim(0)  # Else glibc keeps what the threads have freed, for threads that will never come.

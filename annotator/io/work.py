@@ -1,6 +1,7 @@
 """Reading and saving the work on one scan, without ever writing over somebody else's."""
 
 import hashlib
+import threading
 import uuid
 from collections.abc import Mapping
 from contextlib import suppress
@@ -32,6 +33,8 @@ class WorkFile:
     def __init__(self, scan: Scan) -> None:
         self._scan = scan
         self._path = scan.path.absolute()
+        self.saves = 0
+        self._saving = threading.Lock()
         self._packed: dict[str, Packed] = {}
         self._stamps: dict[Path, str] = {}
         """What each place held when the scan was opened or last saved."""
@@ -68,6 +71,17 @@ class WorkFile:
 
     def write(self, state: State, private: bool = False, force: bool = False) -> Path:
         """Save atomically. A file that this work does not continue is first copied to a numbered .bak file."""
+        with self._saving:
+            self.saves += 1
+            return self._write(state, private, force)
+
+    def write_unless_overtaken(self, state: State, saves: int) -> None:
+        """For a background thread, whose state may be old by now: `saves` is what that was when it took the state."""
+        with self._saving:
+            if saves == self.saves:
+                self._write(state, private=False, force=False)
+
+    def _write(self, state: State, private: bool, force: bool) -> Path:
         place = private_place(self._path) if private else usual_place(self._path)
         found = _stamp_at(place)
         changed = found != self._stamps.get(place)

@@ -102,7 +102,8 @@ def write(file: IO[bytes], state: State, packed: Mapping[str, Packed], fingerpri
     with zipfile.ZipFile(file, "w") as archive:
         archive.writestr("work.json", json.dumps(head, indent=1))
         for name, array in packed.items():
-            archive.writestr(f"{name}.npy.gz", b"".join(array.members))
+            with archive.open(f"{name}.npy.gz", "w") as entry:
+                entry.writelines(array.members)
 
 
 def read_summary(path: Path) -> Summary:

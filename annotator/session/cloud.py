@@ -39,6 +39,10 @@ class Cloud:
     def grid(self) -> Grid:
         return Grid.of(self.points, *bounds(self.points, self.usable))
 
+    def file_rows(self, places: np.ndarray) -> np.ndarray:
+        """From places among the usable points to rows of the scan."""
+        return places if self.is_whole else self.rows[places]
+
     def gather(self, array: np.ndarray) -> np.ndarray:
         """From a row for each point to a row for each usable point."""
         return array if self.is_whole else array[self.rows]

@@ -243,7 +243,7 @@ class _LazyResult(Result):
 
     @cached_property
     def normal(self) -> np.ndarray:
-        return self._method.analyse().normal
+        return self._method.analyse().normal()
 
 
 def _with_prediction(state: State) -> State:

@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from annotator.model.classes import ClassList
-from annotator.model.document import FREE, Document, State
+from annotator.model.document import Document, State
 from annotator.model.errors import CorepaintError
 from annotator.model.labels import Labels
 from annotator.model.layers import count_ids
 from annotator.session.cloud import Cloud
 from ml.card import read_card
-from ml.inputs import MethodError, Progress, Semantics, Settings, silent
+from ml.inputs import MethodError, Progress, Settings, silent
 
 if TYPE_CHECKING:
     from annotator.session.prediction import Predictor
@@ -51,7 +51,7 @@ class Features:
 
     def prepare(self) -> None:
         """Make them all now, so that a window's thread never has to."""
-        for name in ("normal", "supervoxels", "offset", "longest_offset"):
+        for name in ("facing", "supervoxels", "offset", "longest_offset"):
             getattr(self, name)
 
     @cached_property
@@ -67,12 +67,16 @@ class Features:
         return max(float(np.linalg.norm(each.patches.offset, axis=1).max()) for each in self._survey.analyses)
 
     @cached_property
-    def normal(self) -> np.ndarray:
-        return self._cloud.scatter(self._survey.normal, np.float32)
+    def facing(self) -> np.ndarray:
+        """Normals 127 long, which is exact enough for shading."""
+        return self._cloud.scatter(self._survey.normal(np.int8, 127), np.int8)
 
     @cached_property
     def offset(self) -> np.ndarray:
-        return self._cloud.scatter(self._survey.offset, np.float32)
+        return self._cloud.scatter(self._survey.offset, np.float16)
+
+    def normal(self) -> np.ndarray:
+        return self._cloud.scatter(self._survey.normal(np.float32), np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,17 +133,5 @@ class Method:
         return Explanation(clusters, samples, (count_ids(clusters), count_ids(samples)))
 
     def suggest(self, state: State, count: int, progress: Progress = silent) -> np.ndarray:
-        """Rows where a click should help most, best first. Corrected, accepted and locked points are passed over."""
         self.analyse(progress)
-        document, cloud = state.document, self.cloud
-        clicks, survey = self._predictor.clicks(state), self._analysis
-        settled = (document.fixed_class != FREE) | document.locked.mask(state.labels)
-        tiles = self._predictor.spread(state, clicks, settings_of(document).guess, progress)
-        if document.uses_given:
-            sure = cloud.gather(state.labels.confidence)
-        else:  # A lone class has no rival, so its confidence says nothing.
-            sure = survey.assemble(lambda i: tiles[i].confidence * (len(np.unique(clicks.label)) > 1))
-        semantics = Semantics(survey.assemble(lambda i: tiles[i].label), np.where(cloud.gather(settled), 1, sure))
-        wanted = count + 30 * bool(settled.any())
-        rows = cloud.rows[_pipeline().suggest(survey, semantics, clicks, wanted)]
-        return rows[~settled[rows]][:count]
+        return self._predictor.suggest(state, settings_of(state.document).guess, count, progress)

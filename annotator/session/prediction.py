@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from annotator.model.compose import Classed, Meeting, Numbering, classed, composed, meeting, numbering, patched
-from annotator.model.document import State
+from annotator.model.document import FREE, State
 from annotator.model.labels import Labels
 from annotator.model.layers import ALL, Rows, differences, filled, part_of, prepare_copies
 from annotator.session.cloud import Cloud
@@ -34,31 +34,10 @@ class Predictor:
         self._owner = cloud.scatter(survey.owner, np.uint16, rest=len(survey.tiles))
         self._objectness = cloud.scatter(survey.objectness, np.int32)
 
-    def clicks(self, state: State) -> Clicks:
-        document, cloud = state.document, self._cloud
-        rows = document.clicked[cloud.usable[document.clicked]]
-        points = rows if cloud.is_whole else np.searchsorted(cloud.rows, rows.astype(np.int32))
-        return Clicks(points, document.click[rows], document.mark[rows])
-
-    def spread(self, state: State, clicks: Clicks, guess: bool, progress: Progress) -> list[Semantics]:
-        """Each tile's classes, before corrections."""
-        survey, document = self._survey, state.document
-        if not document.uses_given:
-            return pipeline.propagate_tiles(survey, clicks, document.classes, guess, progress)
-
-        def loaded(i: int, local: Clicks) -> Semantics:
-            owns = survey.tiles[i].owns
-            given, own = part_of(document.given, self._parts[i]), local.point < owns
-            label = patched(given, survey.analyses[i].supervoxel(slice(owns)), local.point[own], local.label[own])
-            return Semantics(label, (label > 0).astype(np.float32))
-
-        tiles = enumerate(zip(survey.clicks_by_tile(clicks), self._revisions("given", document.given), strict=False))
-        return [self._memory.recall(("loaded", i), (local.key, given), loaded, i, local) for i, (local, given) in tiles]
-
     def predict(self, state: State, settings: Settings, progress: Progress) -> Labels:
-        recall, clicks, tiles = self._memory.recall, self.clicks(state), len(self._survey.tiles)
+        recall, clicks, tiles = self._memory.recall, self._clicks(state), len(self._survey.tiles)
         old = list(zip(*(self._revisions(name, getattr(state.labels, name)) for name in _LABELS), strict=True))
-        parts = self._classed(state, self.spread(state, clicks, settings.guess, progress), old)
+        parts = self._classed(state, self._spread(state, clicks, settings.guess, progress), old)
         semantics = [
             recall(("classes", i), parts[i], Semantics, parts[i].semantic, parts[i].trust) for i in range(tiles)
         ]
@@ -99,6 +78,43 @@ class Predictor:
         if len(written) == len(parts) > 1:
             prepare_copies(labels.instance)
         return labels
+
+    def suggest(self, state: State, guess: bool, count: int, progress: Progress) -> np.ndarray:
+        """Rows where a click should help most, best first. Corrected, accepted and locked points are passed over."""
+        document, clicks = state.document, self._clicks(state)
+        tiles, has_rivals = self._spread(state, clicks, guess, progress), len(np.unique(clicks.label)) > 1
+
+        def is_settled(rows: np.ndarray) -> np.ndarray:
+            return (document.fixed_class[rows] != FREE) | document.locked.mask(state.labels, rows)
+
+        def judged(i: int, places: np.ndarray) -> Semantics:
+            rows = self._cloud.file_rows(self._survey.tiles[i].rows[places])
+            sure = state.labels.confidence[rows] if document.uses_given else tiles[i].confidence[places] * has_rivals
+            return Semantics(tiles[i].label[places], np.where(is_settled(rows), 1, sure))
+
+        rows = self._cloud.file_rows(pipeline.suggest_tiles(self._survey, judged, clicks, count))
+        return rows[~is_settled(rows)]
+
+    def _clicks(self, state: State) -> Clicks:
+        document, cloud = state.document, self._cloud
+        rows = document.clicked[cloud.usable[document.clicked]]
+        points = rows if cloud.is_whole else np.searchsorted(cloud.rows, rows.astype(np.int32))
+        return Clicks(points, document.click[rows], document.mark[rows])
+
+    def _spread(self, state: State, clicks: Clicks, guess: bool, progress: Progress) -> list[Semantics]:
+        """Each tile's classes, before corrections."""
+        survey, document = self._survey, state.document
+        if not document.uses_given:
+            return pipeline.propagate_tiles(survey, clicks, document.classes, guess, progress)
+
+        def loaded(i: int, local: Clicks) -> Semantics:
+            owns = survey.tiles[i].owns
+            given, own = part_of(document.given, self._parts[i]), local.point < owns
+            label = patched(given, survey.analyses[i].supervoxel(slice(owns)), local.point[own], local.label[own])
+            return Semantics(label, (label > 0).astype(np.float32))
+
+        tiles = enumerate(zip(survey.clicks_by_tile(clicks), self._revisions("given", document.given), strict=False))
+        return [self._memory.recall(("loaded", i), (local.key, given), loaded, i, local) for i, (local, given) in tiles]
 
     def _classed(self, state: State, semantics: list[Semantics], labels: list[tuple[object, ...]]) -> list[Classed]:
         document = state.document

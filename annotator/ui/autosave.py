@@ -1,18 +1,23 @@
 """Saves after every gesture, before the next one can begin."""
 
+from functools import partial
+
 from PySide6.QtCore import QObject, Signal
 
 from annotator.io.work import WorkConflict
 from annotator.model.errors import CorepaintError
+from annotator.session import Session
 from annotator.ui.workbench import Notice, Workbench
+from annotator.ui.worker import Job, Worker
 
 
 class Autosave(QObject):
     changed = Signal()
 
-    def __init__(self, bench: Workbench) -> None:
+    def __init__(self, bench: Workbench, files: Worker) -> None:
         super().__init__(bench)
-        self._bench = bench
+        self._bench, self._files = bench, files
+        self._is_beside_scan = False
         self.touched = False
         """Looking at a scan writes nothing; saving starts with the first edit."""
         self.problem: str | None = None
@@ -25,8 +30,15 @@ class Autosave(QObject):
         self.changed.emit()
 
     def follow(self) -> None:
-        """Save labels that arrived for an edit."""
-        if self.touched:
+        """Save labels that arrived for an edit. The edit itself is saved already, so the window need not wait."""
+        session = self._bench.session
+        if self.touched and self._is_beside_scan:
+            write = partial(session.work.write_unless_overtaken, session.state, session.work.saves)
+            failed = partial(self._retry, session)
+            self._files.submit(
+                Job("save", "Saving", lambda _: write(), lambda _: self.changed.emit(), failed, "binding")
+            )
+        elif self.touched:
             self.save()
 
     def save(self, force: bool = False) -> bool:
@@ -46,6 +58,11 @@ class Autosave(QObject):
             except CorepaintError:
                 self.problem = str(refusal)
                 notice = Notice(f"Your latest work is not saved. {refusal}. Earlier saves are unharmed.", (button,))
+        self._is_beside_scan = notice is None
         self._bench.notify("save", notice)
         self.changed.emit()
         return self.problem is None
+
+    def _retry(self, session: Session, _: Exception) -> None:
+        if session is self._bench.session:
+            self.save()

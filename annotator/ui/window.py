@@ -44,7 +44,7 @@ class Window(QMainWindow):
 
         self.bench = bench = Workbench(self)
         self.files, self.worker = Worker(self), Worker(self)
-        self.autosave = Autosave(bench)
+        self.autosave = Autosave(bench, self.files)
         self.views = QWidget()
         self.canvases: list[Canvas] = []
         bench.changed.connect(self._arrange_views)

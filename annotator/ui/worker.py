@@ -94,17 +94,24 @@ class Worker(QObject):
         return not self._thread.is_alive()
 
     def _serve(self) -> None:
-        while job := self._next():
-            try:
-                self._report(job, 0.0, job.title)
-                report = partial(job.done, job.run(partial(self._report, job)))
-            except Cancelled:
-                with self._wake:
-                    self._waiting.append(job)
-                continue
-            except Exception as error:
-                report = partial(job.failed, error)
-            self._call.emit(partial(self._finish, job, report))
+        while self._run_next():
+            pass
+
+    def _run_next(self) -> bool:
+        """A call of its own, so that nothing of a finished job, such as a building's old labels, is held on to."""
+        if not (job := self._next()):
+            return False
+        try:
+            self._report(job, 0.0, job.title)
+            report = partial(job.done, job.run(partial(self._report, job)))
+        except Cancelled:
+            with self._wake:
+                self._waiting.append(job)
+            return True
+        except Exception as error:
+            report = partial(job.failed, error)
+        self._call.emit(partial(self._finish, job, report))
+        return True
 
     def _next(self) -> Job | None:
         with self._wake:

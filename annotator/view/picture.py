@@ -134,7 +134,7 @@ class Picture:
         ours, theirs, differs = self.material.state, other.material.state, np.zeros(len(rows), bool)
         for name in ("semantic", "instance"):
             if (old := getattr(theirs.labels, name)) is not (new := getattr(ours.labels, name)):
-                differs |= old.take(rows) != new.take(rows)
+                differs |= old[rows] != new[rows]
         for state in (ours, theirs):
             differs[part_of(state.document.click, rows).rows] = True
         return np.flatnonzero(differs)
@@ -193,7 +193,7 @@ class Picture:
             lit = self.selected[rows]
             colours[lit] += 0.6 * (_SELECTED - colours[lit])
         if self.look.shading != "none" and material.features is not None:
-            light = 0.56 + np.abs(material.features.normal.take(rows, axis=0) @ _LIGHTS.T) @ _BRIGHTNESS
+            light = 0.56 + np.abs(material.features.facing.take(rows, axis=0) @ (_LIGHTS.T / 127)) @ _BRIGHTNESS
             colours *= (1 + (light - 0.95) * relief)[:, None]
         if self.eye_dome:
             colours *= 1.2  # Eye-dome lighting only darkens.

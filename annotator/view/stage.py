@@ -39,7 +39,7 @@ class Stage:
     def of(cls, cloud: Cloud) -> "Stage":
         points = cloud.gather(cloud.points)
         sample = np.random.default_rng(0).choice(len(points), min(len(points), _SAMPLE), replace=False)
-        sample = sample if cloud.is_whole else cloud.rows[sample]
+        sample = cloud.file_rows(sample)
         some = cloud.points.take(sample, axis=0)
         turn = _wall_direction(some[:8000])
         return cls(cloud, len(points), sample, turn, _box(points, turn, 0.01), spacing(points), _ceiling(some))

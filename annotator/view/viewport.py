@@ -104,7 +104,7 @@ class Viewport(QWidget):
         self._redraw()
 
     def show_picture(self, picture: Picture) -> None:
-        self.picture = picture
+        self.picture, self._sight = picture, self._sight and replace(self._sight, picture=picture)
         self._redraw()
 
     def look_from(self, camera: Camera, moving: bool = False) -> None:
@@ -128,8 +128,6 @@ class Viewport(QWidget):
     def sight(self) -> Sight | None:
         """The frame on screen, with its depths."""
         self.finish()
-        if self._sight and self.picture and self._sight.picture is not self.picture:
-            self._sight = replace(self._sight, picture=self.picture)
         if self._sight is None and self.picture is not None:
             window = self._plotter.GetRenderWindow()
             window.MakeCurrent()

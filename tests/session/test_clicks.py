@@ -1,5 +1,7 @@
+import gc
 import subprocess
 import sys
+import weakref
 
 import numpy as np
 import pytest
@@ -132,3 +134,17 @@ def test_opening_and_clicking_load_neither_torch_nor_qt(room_file):
         "s.click((1, 1, 0), 'floor'); s.save(); print({'torch', 'numba', 'PySide6', 'pyvista'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code, room_file], text=True).strip() == "set()"
+
+
+def test_a_dropped_session_frees_its_scan_without_the_garbage_collector(room, tmp_path):
+    """The commands rarely collect, and a folder may hold many buildings."""
+    session = Session.open(room.write(tmp_path / "room.ply"))
+    gc.disable()
+    try:
+        session.click(room.floor, "floor")
+        session.export(tmp_path / "out.ply")
+        held = [weakref.ref(part) for part in (session.scan, session.labels(), session.method._analysis.analyses[0])]
+        del session
+        assert [part() for part in held] == [None] * 3
+    finally:
+        gc.enable()

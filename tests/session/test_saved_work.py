@@ -204,3 +204,15 @@ def test_arrays_saved_block_by_block_are_plain_gzipped_numpy_files(labelled, roo
                     np.load(io.BytesIO(gzip.decompress(archive.read(f"{key}.npy.gz")))), wanted
                 )
         same_labels(Session.open(room_file).result(), result)
+
+
+def test_a_background_save_never_replaces_a_newer_one(clicked, room, room_file):
+    clicked.save()
+    state, saves = clicked.state, clicked.work.saves
+    clicked.click((2.9, 0.5, 0), "sofa")
+    clicked.save()
+    clicked.work.write_unless_overtaken(state, saves)
+    assert len(Session.open(room_file).state.document.clicked) == 6
+    clicked.result()
+    clicked.work.write_unless_overtaken(clicked.state, clicked.work.saves)
+    assert not Session.open(room_file).state.stale
