@@ -1,4 +1,4 @@
-"""The built wheel, installed outside the checkout. Only its dependencies are borrowed from this environment."""
+"""The program, installed outside the checkout. Only its dependencies are borrowed from this environment."""
 
 import shutil
 import subprocess
@@ -6,6 +6,8 @@ import sys
 import sysconfig
 import venv
 from pathlib import Path
+
+import pytest
 
 from annotator.io import read_scan
 
@@ -22,7 +24,8 @@ os._exit(0)
 """
 
 
-def test_the_installed_program_opens_and_labels_its_example(tmp_path, monkeypatch):
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_the_installed_program_opens_and_labels_its_example(tmp_path, monkeypatch, source):
     monkeypatch.delenv("PYTHONPATH", raising=False)
 
     def run(*words):
@@ -33,11 +36,27 @@ def test_the_installed_program_opens_and_labels_its_example(tmp_path, monkeypatc
     shutil.copytree(
         ROOT, tmp_path / "source", ignore=shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "build")
     )
-    run(sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", ".", "source")
-    shutil.rmtree(tmp_path / "source")
     venv.create(tmp_path / "env", symlinks=sys.platform != "win32")
     paths = sysconfig.get_paths("venv", {"base": tmp_path / "env"})
     python, command = (Path(paths["scripts"], name) for name in ("python", "corepaint"))
+    if source == "wheel":
+        run(sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", ".", "source")
+    else:
+        shutil.copy(ROOT / ".gitignore", tmp_path / "source")
+        git = "git", "-C", "source", "-c", "user.name=test", "-c", "user.email=", "-c", "commit.gpgsign=false"
+        for words in (("init",), ("add", "."), ("commit", "-m", "All")):
+            run(*git, *words)
+        run(
+            sys.executable,
+            "-m",
+            "pip",
+            "wheel",
+            "--no-deps",
+            "--no-build-isolation",
+            "--no-index",
+            f"git+{(tmp_path / 'source').as_uri()}",
+        )
+    (tmp_path / "source").rename(tmp_path / "gone")
     run(sys.executable, "-m", "pip", "--python", python, "install", "--no-deps", "--no-index", *tmp_path.glob("*.whl"))
     Path(paths["purelib"], "dependencies.pth").write_text(sysconfig.get_path("purelib"))
 

@@ -1,4 +1,4 @@
-"""Where saved work lives, and the lock that keeps two windows off one scan."""
+"""Where saved work lives, and the locks that keep two programs off the same work."""
 
 import hashlib
 import os
@@ -50,19 +50,33 @@ def training_folder(model: Path) -> Path:
 class ScanLock:
     """Held while a window has the scan open. The system releases it if the process dies."""
 
-    def __init__(self, scan: Path) -> None:
+    REFUSAL = "this scan is open in another window; close it there first"
+
+    def __init__(self, path: Path) -> None:
         from filelock import FileLock, Timeout
 
-        self._lock = FileLock(user_folder() / "locks" / (_key(scan) + ".lock"), thread_local=False)
+        self._lock = FileLock(user_folder() / "locks" / (_key(path) + ".lock"), thread_local=False)
         try:
             self._lock.acquire(timeout=0)
         except Timeout:
-            raise CorepaintError(f"{scan}: this scan is open in another window; close it there first") from None
+            raise CorepaintError(f"{path}: {self.REFUSAL}") from None
         except OSError:
             pass  # Saving checks for another writer too, so an unwritable data folder need not stop the work.
 
     def release(self) -> None:
         self._lock.release(force=True)
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, *_: object) -> None:
+        self.release()
+
+
+class TrainingLock(ScanLock):
+    """Held while a model is being trained, since a second run would clear away the first one's work."""
+
+    REFUSAL = "another training is writing this model; wait for it, or choose another output"
 
 
 def _key(scan: Path) -> str:

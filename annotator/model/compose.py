@@ -11,7 +11,7 @@ import numpy as np
 
 from annotator.model.document import FREE, Document, State
 from annotator.model.labels import Labels, runs
-from annotator.model.layers import BLOCK, Rows, filled, member, with_values
+from annotator.model.layers import ALL, BLOCK, Rows, filled, member, part_of, with_values
 
 SLIVER = 0.25
 """What is left of a predicted object beside a fixed one is no object of its own below this share."""
@@ -54,10 +54,9 @@ class Numbering:
     """By id, the confidence of the objects that hold points."""
 
 
-def classed(state: State, predicted: np.ndarray, trust: np.ndarray) -> Classed:
+def classed(document: Document, labels: Labels, predicted: np.ndarray, trust: np.ndarray) -> Classed:
     """What the user said of a point outranks the method."""
-    document, labels, clicks = state.document, state.labels, state.document.click
-    settled = document.settled_class
+    clicks, settled = document.click, document.settled_class
     if document.uses_given:
         settled = np.where((document.fixed_class == FREE) & (predicted != document.given), FREE, settled)
     locked = document.locked.mask(labels)
@@ -100,12 +99,13 @@ def patched(given: np.ndarray, supervoxel: np.ndarray, clicked: np.ndarray, labe
     return np.where(patches[place] == patch, label[order][first][place], given).astype(np.int32)
 
 
-def meeting(part: Classed, piece: np.ndarray, old: Labels) -> Meeting:
+def meeting(part: Classed, piece: np.ndarray, old: Labels, rows: Rows = ALL) -> Meeting:
+    """`rows` are those of the part in `old`."""
     free, covered = with_values(piece, part.held, 0), _overlaps(piece[part.held], part.held_by)
     trust = np.zeros(covered[1].max(initial=0) + 1, np.float32)
-    trust[part.held_by] = old.confidence[part.held]
+    trust[part.held_by] = old.confidence[part.held if isinstance(rows, slice) else rows[part.held]]
     held = dict(zip(covered[1].tolist(), trust[covered[1]].tolist(), strict=True))
-    return Meeting(_overlaps(free, old.instance), covered, np.unique(free[part.clicked]), held)
+    return Meeting(_overlaps(free, part_of(old.instance, rows)), covered, np.unique(free[part.clicked]), held)
 
 
 def numbering(
@@ -138,7 +138,11 @@ def numbering(
 
 def composed(part: Classed, piece: np.ndarray, core: np.ndarray, numbers: Numbering) -> Labels:
     """The labels to show next, but for objectness. `numbers` are those of this part's pieces."""
-    instance, confidence = numbers.ids.take(piece), np.where(piece > 0, numbers.confidence.take(piece), part.trust)
+    instance, confidence = np.empty(len(piece), np.int32), np.empty(len(piece), np.float32)
+    sure = np.append(np.float32(0), numbers.confidence[1:])
+    for block in (slice(start, start + BLOCK) for start in range(0, len(piece), BLOCK)):
+        index = piece[block].astype(np.intp)
+        instance[block], confidence[block] = numbers.ids[index], sure[index] + part.trust[block] * (index == 0)
     instance[part.held], confidence[part.held] = part.held_by, numbers.trust[part.held_by]
     return Labels(part.semantic, instance, confidence, filled(len(piece)), core * (instance > 0))
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
 import numpy as np
@@ -63,7 +63,8 @@ class Labels:
         """
         arrays, census = self.arrays(), dict(self._census) if "_census" in vars(self) else None
         for rows, new in changes:
-            old = self.part(rows)
+            rows = rows if isinstance(rows, slice) else rows.astype(np.intp, copy=False)
+            old = replace(self, objectness=filled(len(self.semantic))).part(rows)
             for name, values in new.arrays().items():
                 if name == "objectness" or np.array_equal(values, getattr(old, name)):
                     continue
@@ -72,7 +73,7 @@ class Labels:
                 else:
                     arrays[name] = arrays[name] if arrays[name].flags.writeable else copy_of(arrays[name])
                     arrays[name][rows] = values
-            if census is not None and old is not self:
+            if census is not None and not isinstance(rows, slice):
                 _add(_add(census, old._census, -1), new._census)
         labels = Labels(**arrays | ({} if objectness is None else {"objectness": objectness}))
         vars(labels).update({} if census is None else {"_census": census})

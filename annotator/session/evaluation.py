@@ -18,6 +18,11 @@ _SEMANTIC = ("semantic", "label", "class", "classification")
 _INSTANCE = ("instance", "object_id", "instance_id")
 
 
+def tally_for(classes: ClassList) -> Tally:
+    scored = scored_classes(classes)
+    return Tally((c.id for c in scored), (c.id for c in scored if c.has_instances))
+
+
 def evaluate(
     prediction: Path,
     truth: Path,
@@ -29,8 +34,7 @@ def evaluate(
     tally = None
     for said, true in (map(read_scan, pair) for pair in _pairs(prediction, truth)):
         classes = classes or said.classes or true.classes or read_classes(DEFAULT_CLASSES)
-        scored = scored_classes(classes)
-        tally = tally or Tally((c.id for c in scored), (c.id for c in scored if c.has_instances))
+        tally = tally or tally_for(classes)
         for scan in (said, true):
             if scan.classes and any(
                 entry.name != e.name for entry in classes for e in scan.classes if e.id == entry.id

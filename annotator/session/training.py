@@ -6,6 +6,7 @@ import os
 import shutil
 import time
 from collections.abc import Callable
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -21,7 +22,7 @@ from annotator.io.export import export
 from annotator.io.exports.labelled import safe_name
 from annotator.io.formats.fields import COLOUR, POSITION, named_columns, scan_of
 from annotator.io.tag_lists import read_tags
-from annotator.io.work_places import training_folder
+from annotator.io.work_places import TrainingLock, training_folder
 from annotator.model.classes import ClassList
 from annotator.model.errors import CorepaintError
 from annotator.model.frame import Frame
@@ -91,7 +92,7 @@ def train(
     watcher = Watcher(progress, remark, partial(_keep, Path(stages), listed) if stages else None)
     try:
         check_backend(backend)
-        with team.joined(choose_device(device)), writing(work):
+        with team.joined(choose_device(device)), writing(work), nullcontext() if team.rank() else TrainingLock(output):
             start = load_model(Path(model or resources.MODEL)).place(choose_device(device))
             if team.rank() == 0:
                 _begin(work, json.dumps(run), resume)
@@ -114,7 +115,8 @@ def train(
 def discard(output: Path) -> None:
     """Remove what an unfinished run has left."""
     if (training_folder(output) / _RUN).is_file():
-        shutil.rmtree(training_folder(output), ignore_errors=True)
+        with suppress(CorepaintError), TrainingLock(output):
+            shutil.rmtree(training_folder(output), ignore_errors=True)
 
 
 def _check(folder: Path, scans: list[Path], output: Path, minutes: float, two_sources: bool) -> None:

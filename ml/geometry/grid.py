@@ -55,6 +55,18 @@ def number_by_appearance(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return group, first[:count]
 
 
+def look_up(table: np.ndarray, index: np.ndarray) -> np.ndarray:
+    """`table[index]`, for which numpy would first copy a dense scan's millions of indices into 64 bits."""
+    return _look_up(table, index, np.empty(len(index), table.dtype))  # numpy's large arrays are quicker to fill
+
+
+@njit(cache=True, nogil=True)
+def _look_up(table: np.ndarray, index: np.ndarray, values: np.ndarray) -> np.ndarray:
+    for i in range(len(index)):
+        values[i] = table[index[i]]
+    return values
+
+
 @njit(cache=True, nogil=True)
 def _weighted_means(group: np.ndarray, values: np.ndarray, weight: np.ndarray, count: int) -> np.ndarray:
     sums, total = np.zeros((count, values.shape[1])), np.full((count, 1), 1e-30)

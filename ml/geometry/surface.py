@@ -3,13 +3,16 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numba import njit
 
-from ml.geometry.grid import group_mean, voxelise
+from ml.geometry.grid import group_mean, number, voxelise
 from ml.geometry.neighbours import local_planes, nearest
 
 CELL = 0.025
 """The side of a cell, in metres."""
 _NEIGHBOURS = 11
+_DENSE = 3  # points to a cell
+_APART = 0.95  # cells
 _OPPONENTS = np.array([[1 / 3, 1, 0.5], [1 / 3, -1, 0.5], [1 / 3, 0, -1]], np.float32)
 
 
@@ -42,8 +45,28 @@ def thin(xyz: np.ndarray, rgb: np.ndarray | None, size: float = CELL) -> tuple[S
     """The surface, and each point's cell."""
     cell, _ = voxelise(xyz, size)
     centre = group_mean(cell, xyz)
+    if len(xyz) >= _DENSE * len(centre):
+        distance, near = nearest(centre, 12)
+        cell = number(_gathered(np.bincount(cell), near, distance < _APART * size))[0][cell]
+        centre = group_mean(cell, xyz)
     has_colour = rgb is not None and bool((rgb != rgb[0]).any())
     return through(centre, group_mean(cell, opponent_colour(rgb)) if rgb is not None and has_colour else None), cell
+
+
+@njit(cache=True, nogil=True)
+def _gathered(count: np.ndarray, near: np.ndarray, is_close: np.ndarray) -> np.ndarray:
+    """The cell that each joins. The fullest cells are kept, and the others go to the nearest of those.
+
+    In a dense scan, the grid cuts slivers off every surface, and noise fills cells on both sides of it.
+    """
+    host = np.full(len(count), -1)
+    for i in np.argsort(-count, kind="mergesort"):
+        host[i] = i
+        for k in range(1, near.shape[1]):
+            if is_close[i, k] and host[near[i, k]] == near[i, k] and count[near[i, k]] >= _DENSE:
+                host[i] = near[i, k]
+                break
+    return host
 
 
 def through(xyz: np.ndarray, colour: np.ndarray | None) -> Surface:

@@ -25,18 +25,21 @@ class Clusters:
 def thing_index(label: np.ndarray, classes: list[Category]) -> np.ndarray:
     """Each point's place in `classes`, which are in the order of their ids, if its class has instances; else -1."""
     ids = np.array([c.id for c in classes if c.has_instances], np.int64)
-    return _places(label.astype(np.int32, copy=False), ids, np.flatnonzero([c.has_instances for c in classes]))
+    places = np.flatnonzero([c.has_instances for c in classes])
+    return _places(label.astype(np.int32, copy=False), ids, places, np.empty(len(label), np.int32))
 
 
 @njit(cache=True, nogil=True)
-def _places(label: np.ndarray, ids: np.ndarray, places: np.ndarray) -> np.ndarray:
-    """Neighbouring points mostly share their class, so most need no search."""
-    found, last, place = np.empty(len(label), np.int32), 0, -1
+def _places(label: np.ndarray, ids: np.ndarray, places: np.ndarray, found: np.ndarray) -> np.ndarray:
+    """Small ids, which nearly all are, need no search."""
+    table = np.full(1 << 12, -1, np.int32)
+    table[ids[ids < len(table)]] = places[ids < len(table)]
     for i, wanted in enumerate(label):
-        if wanted != last:
-            last, at = wanted, np.searchsorted(ids, wanted)
-            place = places[at] if at < len(ids) and ids[at] == wanted else -1
-        found[i] = place
+        if wanted < len(table):
+            found[i] = table[wanted]
+        else:
+            at = np.searchsorted(ids, wanted)
+            found[i] = places[at] if at < len(ids) and ids[at] == wanted else -1
     return found
 
 
@@ -55,7 +58,8 @@ def foreground(
     patches = analysis.patches
     apart = np.zeros(len(label), bool)
     apart[[] if alone is None else alone] = True
-    row, first, count = _rows(patches.of_point, label.astype(np.int32, copy=False), apart, len(patches.xyz))
+    row = np.full(len(label), -1, np.int32)
+    first, count = _rows(patches.of_point, label.astype(np.int32, copy=False), apart, len(patches.xyz), row)
     patch = patches.of_point[first]
     xyz, area, offset, objectness, supervoxel = (
         values.take(patch, axis=0)
@@ -66,15 +70,11 @@ def foreground(
 
 @njit(cache=True, nogil=True)
 def _rows(
-    patch: np.ndarray, label: np.ndarray, apart: np.ndarray, patches: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Number the distinct (patch, label) pairs. Each patch keeps a chain of its rows, nearly always of one."""
+    patch: np.ndarray, label: np.ndarray, apart: np.ndarray, patches: int, row: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Number the distinct (patch, label) pairs in `row`. Each patch keeps a chain of its rows, nearly always of one."""
     newest, older = np.full(patches, -1, np.int32), np.empty(len(label), np.int32)
-    row, first, count = (
-        np.full(len(label), -1, np.int32),
-        np.empty(len(label), np.int32),
-        np.empty(len(label), np.float32),
-    )
+    first, count = np.empty(len(label), np.int32), np.empty(len(label), np.float32)
     rows = 0
     for i in range(len(label)):
         if label[i] < 0:
@@ -89,7 +89,7 @@ def _rows(
             rows += 1
         row[i] = found
         count[found] += 1
-    return row, first[:rows], count[:rows]
+    return first[:rows], count[:rows]
 
 
 def find_clusters(analysis: Analysis, points: Foreground, names: np.ndarray, settings: Settings) -> Clusters:

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ml.analysis import Analysis
-from ml.geometry.grid import group_mean
+from ml.geometry.grid import group_mean, look_up
 from ml.inputs import Category, Clicks, Progress, Semantics, Settings
 from ml.instances.marks import obey_marks
 from ml.instances.objects import find_clusters, foreground, thing_index
@@ -91,12 +91,12 @@ class Split:
     def piece(self, tile: int) -> np.ndarray:
         """Of each point that the tile owns, counted from the tile's start."""
         pieces = self.tiles[tile]
-        return pieces.objects.instance.take(pieces.objects.row[: pieces.owns])
+        return look_up(pieces.objects.instance, pieces.objects.row[: pieces.owns])
 
     def core(self, tile: int) -> np.ndarray:
         pieces = self.tiles[tile]
         core = pieces.objects.core
-        return np.where(core > 0, core + tile * self.span, 0).take(pieces.objects.row[: pieces.owns])
+        return look_up(np.where(core > 0, core + tile * self.span, 0), pieces.objects.row[: pieces.owns])
 
 
 def split_survey(
@@ -126,7 +126,7 @@ def split_survey(
         if len(survey.tiles) == 1:
             return Pieces(objects, owns, real, ~real)
         size, other = (
-            np.bincount(ids, minlength=len(real)) for ids in np.split(objects.instance.take(objects.row), [owns])
+            np.bincount(ids, minlength=len(real)) for ids in np.split(look_up(objects.instance, objects.row), [owns])
         )
         return Pieces(objects, owns, size * real, size * real < other)
 

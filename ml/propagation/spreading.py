@@ -8,7 +8,7 @@ import torch
 from scipy.sparse.csgraph import dijkstra
 
 from ml.analysis import Analysis
-from ml.geometry.grid import group_best
+from ml.geometry.grid import group_best, look_up
 from ml.geometry.neighbours import nearest
 from ml.inputs import Category, Clicks, Progress, Semantics
 from ml.kinds import KINDS, membership, places_in
@@ -151,7 +151,7 @@ def _answer(survey: Survey, tile: int, clicks: Clicks, seeds: np.ndarray, vocabu
     probability = analysis.model.spreader(scene, analysis.encoding, analysis.paths, prompt).probabilities().numpy()
     chosen = without_scraps(scene.regions, ids[used][probability.argmax(axis=1)], np.nonzero(seeded)[0])
     label = split_contested(analysis.cells, scene.regions.edges, chosen, analysis.cell[clicks.point], clicks.label)
-    label, confidence = label.take(cell), probability.max(axis=1).take(analysis.cells.region).take(cell)
+    label, confidence = look_up(label, cell), look_up(look_up(probability.max(axis=1), analysis.cells.region), cell)
     own = clicks.point < owns
     label[clicks.point[own]], confidence[clicks.point[own]] = clicks.label[own], 1
     return Semantics(label, confidence)

@@ -58,7 +58,7 @@ def teach(school: School, readers: Sequence[Reader], seconds: float) -> Model:
     plan, notebook, model = school.plan, school.notebook, school.model
     whole = Period("Reading the scans", seconds, (0, 1), school.watcher)
     pages = read_scans(school, readers, Period(whole.title, 0.2 * seconds, (0, 0.04), school.watcher))
-    facts = {name: (page.complete, page.label.any()) for name in pages if (page := notebook.page(name))}
+    facts = {name: notebook.facts(name) for name in pages}
     clicked, tagged = ([name for name in pages if facts[name] == (False, has_points)] for has_points in (True, False))
     weights: dict[str, float] = {
         "Reading the scans": 4,

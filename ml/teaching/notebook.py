@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from safetensors import safe_open
 from safetensors.numpy import load_file
 
 from ml.analysis import standard_surface
@@ -68,6 +69,11 @@ class Notebook:
         surface, arrays = load_surface(self._path("pages", page))
         name, complete = arrays.pop("name").tobytes().decode(), bool(arrays.pop("complete")[0])
         return Page(name, surface, complete=complete, **arrays)
+
+    def facts(self, page: str) -> tuple[bool, bool]:
+        """Whether a page is complete, and whether any of its cells is labelled."""
+        with safe_open(self._path("pages", page), "numpy") as file:
+            return bool(file.get_tensor("complete")[0]), bool(file.get_tensor("label").any())
 
     def write(self, stage: str, page: str, arrays: dict[str, np.ndarray]) -> None:
         save_arrays(self._path(stage, page), arrays)

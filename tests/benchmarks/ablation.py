@@ -14,11 +14,11 @@ from scipy.spatial.transform import Rotation
 
 import resources
 from annotator.io import find_scans, read_scan
-from annotator.io.class_lists import read_classes, scored_classes
+from annotator.io.class_lists import read_classes
 from annotator.model.frame import infer_frame
+from annotator.session.evaluation import tally_for
 from ml import pipeline
 from ml.inputs import Clicks, Settings
-from ml.metrics import Tally
 
 CLASSES = read_classes("scannet")
 SEEDS = range(3)
@@ -68,8 +68,7 @@ def clicks_at(scan, rows):
 
 def score(scans, surveys, clicked, variant):
     """Without `clicked` rows, the true classes are given."""
-    scored = scored_classes(CLASSES)
-    tally = Tally((c.id for c in scored), (c.id for c in scored if c.has_instances))
+    tally = tally_for(CLASSES)
     classes = [replace(c, name=f"thing {c.id}") if variant.renamed else c for c in CLASSES]
     for i, (scan, survey) in enumerate(zip(scans, surveys, strict=True)):
         label, clicks = scan.fields["label"], clicks_at(scan, clicked[i] if clicked else np.zeros(0, int))

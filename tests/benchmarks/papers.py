@@ -13,11 +13,11 @@ import numpy as np
 import resources
 from annotator import Session
 from annotator.io import find_scans, read_scan
-from annotator.io.class_lists import read_classes, scored_classes
+from annotator.io.class_lists import read_classes
+from annotator.session.evaluation import tally_for
 from annotator.session.examples import example
 from ml.backbone import Architecture
 from ml.inputs import Settings, Watcher
-from ml.metrics import Tally
 from ml.model import choose_device, load_model, model_files
 from ml.teaching import classes_stage, objects_stage
 from ml.teaching.course import open_school, read_scans
@@ -49,10 +49,6 @@ class Study:
         self.plan = PRESETS["paper"] if args.preset == "paper" else SMALL
         self.period = Period("", np.inf, (0, 1), Watcher())
 
-    def tally(self):
-        scored = scored_classes(self.classes)
-        return Tally((c.id for c in scored), (c.id for c in scored if c.has_instances))
-
     def school(self, name, plan):
         start = load_model(resources.MODEL).place(choose_device("auto"))
         school = open_school(start, self.classes, plan, self.args.work / name, Watcher())
@@ -69,7 +65,7 @@ class Study:
         return school.notebook.folder
 
     def score(self, scans, model, settings, given="label"):
-        tallies = {name: self.tally() for name in settings}
+        tallies = {name: tally_for(self.classes) for name in settings}
         for path in scans:
             session = Session.open(path, self.classes, semantic_field=given, model=model, fresh=True)
             truth = session.scan.fields["label"], session.scan.fields["instance"]
@@ -101,7 +97,7 @@ class Study:
         for name, affinity in AFFINITIES.items():
             school, pages = self.school(name, replace(self.plan, passes=self.plan.passes // 2))
             classes_stage.from_tags(school, pages, self.period, affinity)
-            tally = self.tally()
+            tally = tally_for(self.classes)
             for page in pages:
                 tally.add_classes(
                     school.notebook.page(page).label, school.notebook.read(classes_stage.STAGE, page)["label"]

@@ -13,6 +13,7 @@ from annotator import CorepaintError, Session, train
 from annotator.cli import main
 from annotator.io.class_lists import read_classes
 from annotator.session.examples import example
+from annotator.session.training import discard
 from ml.model import load_model
 from ml.teaching import objects_stage
 
@@ -165,3 +166,17 @@ def test_two_processes_train_together(folder, tmp_path):
     assert done.stdout.count("The model is in") == 1
     assert json.loads((tmp_path / "model" / "model.json").read_text())["classes"] == read_classes("scannet").to_json()
     assert not torch.equal(*(weights(path)["backbone.unet.stem"] for path in (tmp_path / "model", resources.MODEL)))
+
+
+def test_a_second_training_of_one_model_is_refused_and_harms_nothing(folder, tmp_path):
+    refusals = []
+
+    def interfere(share, *_):
+        if share > 0.3 and not refusals:
+            with pytest.raises(CorepaintError, match="another training") as refusal:
+                train(folder, tmp_path / "model", semantic_field="label")
+            discard(tmp_path / "model")
+            refusals.append(refusal)
+
+    model = train(folder, tmp_path / "model", semantic_field="label", progress=interfere)
+    assert refusals and weights(model)
