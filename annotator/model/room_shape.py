@@ -42,6 +42,8 @@ class Stance:
     """Heights above the floor of level patches, such as seats and table tops."""
     top_weight: float
     """What one of those patches counts for."""
+    is_stacked: bool
+    """Whether this is the lowest of several storeys, and so neither a hall nor a street."""
 
     def fit(self, metres: float) -> float:
         """How much this looks like a real place, if the scan's unit is so many `metres`."""
@@ -51,10 +53,10 @@ class Stance:
         # Seats, beds, tables and counters are 0.4 to 1 m high; steps and shelves are rarer.
         credit = np.interp(self.tops * metres, [0.1, 0.3, 0.4, 1, 1.2, 2, 2.3], [0, 0.25, 1, 1, 0.5, 0.5, 0])
         score = 4.5 * self.top_weight * credit.sum() - 3.2 * too_low
-        if metres == 1:  # halls and streets come in metres, and streets are scanned sparsely
+        if metres == 1 and not self.is_stacked:  # halls and streets come in metres, and streets are scanned sparsely
             too_sparse *= height < 13 and length < 60
             return float(score - min(2.5 * too_high, 3.5) - 3 * max(0, np.log(height / 30)) - 12 * too_sparse)
-        like_a_street = max(0, np.log(length / 15)) if metres > 0.1 else 0
+        like_a_street = max(0, np.log(length / 15)) if metres > 0.1 and not self.is_stacked else 0
         return float(score - 2.5 * too_high - 12 * too_sparse - 4 * like_a_street - 10 * max(0, np.log(0.7 / height)))
 
 
@@ -91,7 +93,11 @@ def stances_of(surfaces: Surfaces, turn: np.ndarray) -> list[Stance]:
     rise, flat = place[:, 2], np.abs(normal).sum(axis=1) > 0
     level, plumb = np.abs(normal[:, 2]) > _LEVEL, flat & (np.abs(normal[:, 2]) < _PLUMB)
     is_built = np.mean(level | plumb) > max(0.2, 0.45 * flat.mean()) and min(level.mean(), plumb.mean()) > 0.015
-    floor, *ceilings = _levels(place, level)
+    floor, *ceilings = _levels(place, level, surfaces.spacing / size[2])
+    if is_stacked := ceilings[-1] < 1:  # The whole pile has no telling shape, but a storey has.
+        kept = rise < ceilings[0]
+        place, flat, level, plumb = place[kept] / [1, 1, ceilings[0]], flat[kept], level[kept], plumb[kept]
+        rise, floor, size, ceilings = place[:, 2], floor / ceilings[0], size * [1, 1, ceilings[0]], [1]
 
     # The right way up, a floor spans the scan, plumb surfaces rise from it, and the top is open or is a ceiling.
     floor_cover = _cover(place, level & (rise < floor + 0.06), 12)
@@ -113,7 +119,9 @@ def stances_of(surfaces: Surfaces, turn: np.ndarray) -> list[Stance]:
         upright = float(outline + 1.5 * low_contents - 2 * np.log(height / size[:2].min()).clip(-1, 1))
         tops = within[level & (within > 0.06) & (within < 0.88)] * height
         weight = 1 / (len(tops) + 0.002 * patches)
-        stances.append(Stance(upright, bool(is_built), height, float(size[:2].max()), surfaces.spacing, tops, weight))
+        stances.append(
+            Stance(upright, bool(is_built), height, float(size[:2].max()), surfaces.spacing, tops, weight, is_stacked)
+        )
     return stances
 
 
@@ -131,7 +139,7 @@ def _cover(place: np.ndarray, mask: np.ndarray, grid: int) -> float:
     return np.count_nonzero(np.bincount(columns[mask])) / np.count_nonzero(np.bincount(columns))
 
 
-def _levels(place: np.ndarray, level: np.ndarray) -> list[float]:
+def _levels(place: np.ndarray, level: np.ndarray, spacing: float) -> list[float]:
     """On 0..1: the lowest floor, the first level that spans the scan above it if there is one, and the top.
 
     The top is left out where the scan is plainly stacked: a level like the floor lies halfway up, or has a third
@@ -144,17 +152,42 @@ def _levels(place: np.ndarray, level: np.ndarray) -> list[float]:
         return [0, 1]
     lowest = np.argmax(area >= 0.3 * most)
     floor = float(np.median(rise[near[lowest]]))
+    # In a pile of storeys, the top third has its share of the walls. Else seats or a leaning floor look like a level.
+    least = 0 if _share(rise > 2 / 3, ~level) > 0.22 else 0.42
+    if (parted := _parting(rise, level, floor, spacing)) and parted > least:
+        return [floor, parted]
     ground = _cover(place, near[lowest], 8)
     ceilings: list[float] = []
     for step in np.flatnonzero((steps > floor + 0.08) & (area > 0.5 * area[lowest])):
         height = float(np.median(rise[near[step]]))
         own, third = (level & (np.abs(rise - middle) < 0.03) for middle in (height, 2 * height - floor))
         likeness = min(own.sum() / area[lowest], _cover(place, own, 8) / ground)
-        if (likeness > 0.9 and 0.42 < height < 0.6) or (likeness > 0.55 and third.sum() > 0.7 * own.sum()):
+        is_repeated = (likeness > 0.9 and 0.42 < height < 0.6) or (likeness > 0.55 and third.sum() > 0.7 * own.sum())
+        if is_repeated and height > least:
             return [floor, height]
         if _cover(place, near[step], 8) > 0.6:
             ceilings.append(height)
     return [floor, *ceilings[:1], 1]
+
+
+def _parting(rise: np.ndarray, level: np.ndarray, floor: float, spacing: float) -> float | None:
+    """The lowest level with only air under it and rooms on it, as where storeys were scanned one by one."""
+    steps = floor + np.geomspace(0.08, 0.7, 80)
+    depth = (steps - floor)[:, None]
+    offset = (rise - steps[:, None]) / depth
+    under, ground, rooms = (
+        np.count_nonzero((offset > low) & (offset < high) & among, axis=1)
+        for low, high, among in ((-0.09, -0.03, True), (-0.03, 0.1, level), (0.15, 0.5, ~level))
+    )
+    storey, rooms_below = (np.count_nonzero((offset < 0) & among, axis=1) for among in (True, ~level))
+    found = (
+        (under < 0.015 * rooms_below)
+        & (ground > 0.04 * storey)
+        & (rooms > 0.1 * storey)
+        & (rooms_below > 0.35 * storey)
+    )
+    found &= steps - floor > 30 * spacing  # A thinner layer of air may be no more than that between scan lines.
+    return float(steps[found][0]) if found.any() else None
 
 
 def _levelled(xyz: np.ndarray, normal: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -4,16 +4,13 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from scipy.ndimage import median_filter
 
 from ml.geometry.grid import number_by_appearance, voxel_keys
 from ml.geometry.pose import standard_pose
+from ml.geometry.storeys import CUBE, storey_cuts
 
-_STEP = 0.1
-"""The side of the cubes that measure how much surface there is, in metres."""
 _WHOLE = 70_000  # the most cubes of a storey that stays whole
 _MARGIN = 1.0  # metres that a block sees beyond what it owns
-_LOWEST_STOREY, _SLAB = 21, 6  # in cubes
 _BATCH = 1 << 21
 
 
@@ -43,35 +40,15 @@ def blocks(xyz: np.ndarray, share: float = 1) -> list[Tile]:
     """A room stays whole. With a `share` below 1, a storey that must be cut is cut smaller."""
     cubes = _thinned(np.concatenate([_thinned(xyz[start : start + _BATCH]) for start in range(0, len(xyz), _BATCH)]))
     found: list[Tile] = []
-    for low, high in pairwise([-np.inf, *storey_cuts(cubes[:, 2]), np.inf]):
+    for low, high in pairwise([-np.inf, *storey_cuts(cubes), np.inf]):
         rows = np.flatnonzero((xyz[:, 2] >= low) & (xyz[:, 2] < high)).astype(np.int32)
         storey, whole = cubes[(cubes[:, 2] >= low) & (cubes[:, 2] < high)], Tile(rows, len(rows))
         found += [whole] if len(storey) <= _WHOLE else _halved(xyz, whole, storey, _walls(storey), share * _WHOLE)
     return found
 
 
-def storey_cuts(z: np.ndarray) -> list[float]:
-    """The heights just under each upper floor, given those of the cubes.
-
-    A floor is a wide level surface with things standing on it. Of two that lie close, the lower is a ceiling.
-    """
-    base = z.min()
-    counts = np.bincount(((z - base) / _STEP).astype(np.int64).clip(max=20_000))
-    level = (counts - median_filter(counts, 9, mode="reflect")).clip(0)
-    wide = level + np.maximum(np.r_[level[1:], 0], np.r_[0, level[:-1]])
-    peaks = np.flatnonzero((wide >= max(0.2 * wide.max(), 400)) & (2 * level >= wide))
-    floors = list(peaks[:1])
-    for layer in peaks:
-        above = counts[layer + 3 : layer + 18]
-        furnished = len(above) > 10 and above.sum() > 0.3 * wide[layer] and np.median(above) > 0.005 * wide[layer]
-        covered = any(0 < other - layer <= _SLAB and wide[other] > 0.5 * wide[layer] for other in peaks)
-        if layer - floors[-1] >= _LOWEST_STOREY and furnished and not covered:
-            floors.append(layer)
-    return [float(base + _STEP * (layer - 1.2)) for layer in floors[1:]]
-
-
 def _thinned(xyz: np.ndarray) -> np.ndarray:
-    return xyz[number_by_appearance(voxel_keys(xyz, _STEP))[1]]
+    return xyz[number_by_appearance(voxel_keys(xyz, CUBE))[1]]
 
 
 def _walls(cubes: np.ndarray) -> np.ndarray:
@@ -87,7 +64,7 @@ def _halved(xyz: np.ndarray, whole: Tile, cubes: np.ndarray, axes: np.ndarray, m
     start, end = np.quantile(along, [0.38, 0.62])
     if len(cubes) <= most or end - start < _MARGIN / 2:
         return [whole]
-    counts, edges = np.histogram(along, int((end - start) / _STEP), (start, end))
+    counts, edges = np.histogram(along, int((end - start) / CUBE), (start, end))
     cut, found = edges[counts.argmax()], []
     beyond = xyz.take(whole.rows, axis=0) @ axis - np.float32(cut)
     for side in (False, True):

@@ -67,6 +67,19 @@ def test_a_room_with_a_ceiling_is_one_tile(room):
     assert len(tiling.blocks(np.r_[room.xyz, ceiling].astype("f4"))) == 1
 
 
+@pytest.mark.parametrize(
+    ("height", "ceiling", "lean"), [(3.0, None, 0), (2.7, 2.5, 0), (3.0, 2.5, 0), (4.2, 2.5, 0), (3.2, None, 0.1)]
+)
+def test_storeys_are_parted_under_their_floors(room, height, ceiling, lean):
+    """The middle storey is the smallest. A ceiling goes with the rooms below it."""
+    one = room.xyz if ceiling is None else np.r_[room.xyz, room.xyz[room.label == 2] + [0, 0, ceiling]]
+    one = one + lean * one[:, :1] * [0, 0, 1]
+    places = [(x, 0, z) for z, count in enumerate((3, 1, 2)) for x in range(count)]
+    xyz = np.vstack([one + np.array(place) * [3.6, 0, height] for place in places]).astype("f4")
+    storey = np.repeat([z for *_, z in places], len(one))
+    assert [np.unique(storey[block.rows]).tolist() for block in tiling.blocks(xyz)] == [[0], [1], [2]]
+
+
 def test_objects_cross_seams_whole_and_never_join_storeys(building):
     given = pipeline.Semantics(building.semantic, np.ones(len(building.xyz), "f4"))
     found = pipeline.split(building.survey, given, NO_CLICKS, CLASSES, Settings()).instance

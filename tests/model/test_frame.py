@@ -104,3 +104,11 @@ def test_a_frame_turns_without_mirroring_and_goes_back(up):
     assert_allclose(frame.to_local(upward + frame.origin), [0, 0, 0.3048], atol=1e-7)
     assert np.linalg.det(frame.turn) == 1
     assert_allclose(frame.to_source(frame.to_local([[4, 5, 7]])), [[4, 5, 7]], atol=1e-6)
+
+
+@pytest.mark.parametrize(("units", "up"), [("m", "z"), ("m", "y"), ("ft", "z")])
+def test_rooms_stacked_with_air_between_them_are_a_building(room, units, up):
+    places = [(x, y, z) for x, y, z in np.ndindex(5, 2, 3) if x < 5 - z]
+    building = np.vstack([room.xyz + np.array(place) * [6, 5, 3.2] for place in places])
+    frame = infer_frame(scan_of((y_up(building) if up == "y" else building) / UNITS[units]))
+    assert (frame.units, frame.up) == (units, up)
