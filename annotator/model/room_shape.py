@@ -94,6 +94,8 @@ def stances_of(surfaces: Surfaces, turn: np.ndarray) -> list[Stance]:
     level, plumb = np.abs(normal[:, 2]) > _LEVEL, flat & (np.abs(normal[:, 2]) < _PLUMB)
     is_built = np.mean(level | plumb) > max(0.2, 0.45 * flat.mean()) and min(level.mean(), plumb.mean()) > 0.015
     floor, *ceilings = _levels(place, level, surfaces.spacing / size[2])
+    if (ceilings[0] - floor) * size[2] < 1.5 and ceilings[-1] < 1:  # No unit makes a storey of that.
+        ceilings = [1]
     if is_stacked := ceilings[-1] < 1:  # The whole pile has no telling shape, but a storey has.
         kept = rise < ceilings[0]
         place, flat, level, plumb = place[kept] / [1, 1, ceilings[0]], flat[kept], level[kept], plumb[kept]
@@ -186,7 +188,7 @@ def _parting(rise: np.ndarray, level: np.ndarray, floor: float, spacing: float) 
         & (rooms > 0.1 * storey)
         & (rooms_below > 0.35 * storey)
     )
-    found &= steps - floor > 30 * spacing  # A thinner layer of air may be no more than that between scan lines.
+    found &= steps - floor > 45 * spacing  # A thinner layer of air may be no more than that between scan lines.
     return float(steps[found][0]) if found.any() else None
 
 
