@@ -186,7 +186,7 @@ class Window(QMainWindow):
 
     def _size_docks(self) -> None:
         docks, em = self.docks, self.fontMetrics().height()
-        self.resizeDocks([docks["Classes"], docks["Objects"]], [18 * em, 25 * em], Qt.Orientation.Horizontal)
+        self.resizeDocks([docks["Classes"], docks["Objects"]], [19 * em, 25 * em], Qt.Orientation.Horizontal)
         self.resizeDocks([docks["Objects"], docks["Display"]], [self.height(), 1], Qt.Orientation.Vertical)
 
     def _restore(self) -> None:

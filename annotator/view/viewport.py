@@ -12,7 +12,7 @@ from functools import cache
 
 import numpy as np
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QColor, QOffscreenSurface, QOpenGLContext, QResizeEvent, QSurfaceFormat
+from PySide6.QtGui import QColor, QOffscreenSurface, QOpenGLContext, QResizeEvent, QShowEvent, QSurfaceFormat
 from PySide6.QtWidgets import QWidget
 from pyvistaqt import QtInteractor
 from vtkmodules.util.numpy_support import vtk_to_numpy
@@ -155,6 +155,9 @@ class Viewport(QWidget):
         self._plotter.setGeometry(self.rect())
         self.look_from(self.camera, moving=self.picture is not None)
 
+    def showEvent(self, event: QShowEvent) -> None:
+        self._redraw()
+
     def _on_drawn(self, *_: object) -> None:
         """Qt also has frames drawn of its own accord. They keep what is there, unless the size has changed."""
         size = self._plotter.GetRenderWindow().GetSize()
@@ -166,7 +169,7 @@ class Viewport(QWidget):
 
     def _redraw(self) -> None:
         self.is_drawn, self._work = False, iter(())
-        if self.picture is None:
+        if self.picture is None or self.isHidden():
             self._plotter.update()
         elif self.moving:
             self._fill_roughly(self.picture)

@@ -48,6 +48,18 @@ class _Seeds:
     """(C, kinds) what the clicks of each class lie on."""
 
 
+@dataclass(frozen=True, eq=False)
+class _Task:
+    """What the spreader is asked of one tile."""
+
+    ids: np.ndarray
+    prompt: Prompt
+
+    @cached_property
+    def key(self) -> list[bytes]:
+        return [values.tobytes() for values in (self.ids, *vars(self.prompt).values())]
+
+
 def spread(survey: Survey, clicks: Clicks, classes: list[Category], guess: bool, progress: Progress) -> list[Semantics]:
     """For the points that each tile owns. `classes` are in the order of their ids."""
     tiles, ids, recall = range(len(survey.tiles)), np.array([c.id for c in classes], np.int32), survey.memory.recall
@@ -59,8 +71,10 @@ def spread(survey: Survey, clicks: Clicks, classes: list[Category], guess: bool,
     answers = []
     for i in tiles:
         progress(0.5 * i / len(tiles), "Spreading the clicks")
-        key = vocabulary.key, relayed[i].tobytes(), local[i].key
-        answers.append(recall(("classes", i), key, _answer, survey, i, local[i], relayed[i], vocabulary))
+        # A first click of a class changes what may be guessed everywhere, but what is guessed only here and there.
+        key = vocabulary.key, relayed[i].tobytes()
+        task = recall(("task", i), key, _task, survey.analyses[i], relayed[i], vocabulary, len(tiles) > 1)
+        answers.append(recall(("classes", i), (task.key, local[i].key), _answer, survey, i, local[i], task))
     return answers
 
 
@@ -134,22 +148,24 @@ def _with_guesses(analysis: Analysis, seeded: np.ndarray, vocabulary: _Vocabular
     return seeded
 
 
-@torch.no_grad()
-def _answer(survey: Survey, tile: int, clicks: Clicks, seeds: np.ndarray, vocabulary: _Vocabulary) -> Semantics:
-    analysis, owns = survey.analyses[tile], survey.tiles[tile].owns
-    scene, ids, cell = analysis.scene, vocabulary.ids, analysis.cell[:owns]
-    seeded = np.zeros((len(scene), len(ids)), bool)
+def _task(analysis: Analysis, seeds: np.ndarray, vocabulary: _Vocabulary, is_tiled: bool) -> _Task:
+    seeded = np.zeros((len(analysis.scene), len(vocabulary.ids)), bool)
     seeded.flat[seeds] = True
-    if vocabulary.guess_all or len(survey.tiles) > 1:
+    if vocabulary.guess_all or is_tiled:
         seeded = _with_guesses(analysis, seeded, vocabulary)
     used = np.flatnonzero(seeded.any(axis=0))
-    if not len(used):
+    about = vocabulary.membership[used], vocabulary.has_instances[used], vocabulary.taught[used]
+    return _Task(vocabulary.ids[used], Prompt(seeded[:, used], *about))
+
+
+@torch.no_grad()
+def _answer(survey: Survey, tile: int, clicks: Clicks, task: _Task) -> Semantics:
+    analysis, owns, prompt = survey.analyses[tile], survey.tiles[tile].owns, task.prompt
+    scene, cell = analysis.scene, analysis.cell[:owns]
+    if not len(task.ids):
         return Semantics(np.zeros(owns, np.int32), np.zeros(owns, np.float32))
-    prompt = Prompt(
-        seeded[:, used], vocabulary.membership[used], vocabulary.has_instances[used], vocabulary.taught[used]
-    )
     probability = analysis.model.spreader(scene, analysis.encoding, analysis.paths, prompt).probabilities().numpy()
-    chosen = without_scraps(scene.regions, ids[used][probability.argmax(axis=1)], np.nonzero(seeded)[0])
+    chosen = without_scraps(scene.regions, task.ids[probability.argmax(axis=1)], np.nonzero(prompt.seeded)[0])
     label = split_contested(analysis.cells, scene.regions.edges, chosen, analysis.cell[clicks.point], clicks.label)
     label, confidence = look_up(label, cell), look_up(look_up(probability.max(axis=1), analysis.cells.region), cell)
     own = clicks.point < owns

@@ -42,6 +42,10 @@ class Room:
         rows = np.sort(np.random.default_rng(0).permutation(len(self.xyz))[:points])
         return Room(self.xyz[rows], self.rgb[rows], self.places, self.names)
 
+    def shuffled(self):
+        rows = np.random.default_rng(0).permutation(len(self.xyz))
+        return Room(self.xyz[rows], self.rgb[rows], self.places, self.names)
+
     def dense(self, points):
         """The room's own rows first, then copies of them scattered along the surface."""
         from ml.geometry.neighbours import local_planes, nearest

@@ -6,6 +6,7 @@ import sys
 import time
 from itertools import pairwise
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 START = time.perf_counter()
 FRAMES = 8
@@ -37,13 +38,26 @@ def bare(path, _):
 
 
 def ours(path, job):
+    """Starts as `corepaint SCAN` does, and takes the place of the event loop."""
+    from annotator import cli
+    from annotator.cli import window
+
+    def run(args):
+        from annotator.ui.app import open_window
+        from annotator.ui.library import Launch
+
+        _end(_use(*open_window(args.scan, Launch(args.classes)), job))
+
+    window.run, sys.argv[1:] = run, [str(path), "--classes", "scannet"]
+    cli.main()
+
+
+def _use(app, window, job):
     from PySide6.QtCore import QPoint, Qt, QTimer
     from PySide6.QtTest import QTest
 
-    from annotator.ui.app import open_window
-    from annotator.ui.library import Launch
+    from tests.benchmarks.timing import peak_gigabytes, seconds
 
-    app, window = open_window(path, Launch("scannet"))
     canvas, handle = window.canvases[0], window.windowHandle()
 
     def wait(condition):
@@ -61,9 +75,10 @@ def ours(path, job):
     timer = QTimer(interval=5)
     timer.timeout.connect(lambda: ticks.append(time.perf_counter()))
     timer.start()
-    wait(is_idle)
+    wait(lambda: is_idle() and canvas.is_drawn and not canvas.moving)
     figures["labelled"] = time.perf_counter() - START
     figures["stall"] = max(b - a for a, b in pairwise(ticks))
+    ticks.clear()
     middle, steps = canvas.mapTo(window, canvas.rect().center()), iter(range(1, 1000))
 
     def click():
@@ -75,8 +90,19 @@ def ours(path, job):
         wait(lambda: canvas.is_drawn)
 
     figures["click"] = _median(click, FRAMES)
+    figures["click stall"] = max(b - a for a, b in pairwise(ticks))
     QTest.mousePress(handle, Qt.MouseButton.RightButton, pos=middle)
-    return figures | {"frame": _median(frame, FRAMES)}
+    figures["frame"] = _median(frame, FRAMES)
+    QTest.mouseRelease(handle, Qt.MouseButton.RightButton, pos=middle)
+    figures["sharp"] = seconds(lambda: wait(lambda: canvas.is_drawn and not canvas.moving))
+    with TemporaryDirectory() as folder:
+        window.bench.session.export(Path(folder, "labelled.ply"))
+    return figures | {"GB": peak_gigabytes()}
+
+
+def _end(figures):
+    print(json.dumps(figures), flush=True)
+    os._exit(0)
 
 
 def _median(call, rounds):
@@ -86,5 +112,4 @@ def _median(call, rounds):
 
 
 if __name__ == "__main__":
-    print(json.dumps((bare if sys.argv[2] == "bare" else ours)(Path(sys.argv[1]), sys.argv[2])), flush=True)
-    os._exit(0)
+    _end((bare if sys.argv[2] == "bare" else ours)(Path(sys.argv[1]), sys.argv[2]))

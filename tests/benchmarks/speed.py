@@ -86,9 +86,9 @@ class Run:
             self._use_window(path)
 
     def orbit(self):
-        path = self.room.building(self.args.points / 2).write(self.scratch / "large.ply")
-        print(f"Window, {self.args.points // 2:,} points")
-        self._use_window(path)
+        for points in (self.args.points // 2, self.args.points):
+            print(f"Window, a building of about {points:,} points")
+            self._use_window(self.room.building(points).write(self.scratch / "large.ply"))
 
     def _use_window(self, path):
         figures = in_child("on_screen", path, "all")
@@ -96,6 +96,9 @@ class Run:
         report("  from the start to the first labels", figures["labelled"])
         report("  longest pause of the event loop until then", figures["stall"])
         report("  click, until it is saved and drawn", figures["click"])
+        report("  longest pause while clicking", figures["click stall"])
+        report("  sharpening after an orbit", figures["sharp"])
+        print(f"  at most {figures['GB']:.2f} GB, with an export")
         report(
             "  a frame while orbiting", figures["frame"], in_child("on_screen", path, "bare")["frame"], "plain pyvista"
         )
@@ -105,19 +108,20 @@ class Run:
             self._whole_job("Building", self.room.building(points).write(self.scratch / "large.ply"))
         command = [sys.executable, "-m", "annotator", "segment", self.scratch / "large.ply", "-o", self.scratch / "out"]
         report("  segment", seconds(lambda: subprocess.run(command, check=True, capture_output=True)))
+        shuffled = self.room.building(self.args.points / 2).shuffled()
+        self._whole_job("Building, rows in random order", shuffled.write(self.scratch / "large.ply"))
 
     def dense(self):
         path = self.room.dense(self.args.points / 2).write(self.scratch / "large.ply")
         self._whole_job("Dense room", path)
-        thin = Session.open(self.scratch / "room.ply").result().semantic[:1_000_000]
-        dense = np.load(path.with_suffix(".labels.npy"))[: len(thin)]
-        print(f"  same class as in the thin copy: {np.mean(dense == thin):.1%}")
 
     def _whole_job(self, title, path):
-        figures = in_child("whole_job", path)
+        figures = in_child("whole_job", path, self.scratch / "room.ply")
         print(f"{title}: {figures['points']:,} points, {figures['objects']:,} objects, at most {figures['GB']:.2f} GB")
-        for name in ("first", "click", "export"):
-            report(f"  {name}", figures[name])
+        report("  first result", figures["first"])
+        report("  click, median", figures["click"], figures["room click"], "in one room")
+        report("  the first click of a class", figures["new class"])
+        report("  export", figures["export"])
 
 
 def main():
@@ -128,7 +132,7 @@ def main():
     parser.add_argument(
         "--baseline", type=Path, help="a module with propagate(xyz, rgb, rows, ids) and split(xyz, ids)"
     )
-    parser.add_argument("--points", type=int, default=20_000_000, help="of the building; orbit and dense take half")
+    parser.add_argument("--points", type=int, default=20_000_000, help="of the building; some parts take half")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["COREPAINT_HOME"] = str(Path(scratch, "home"))

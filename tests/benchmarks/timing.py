@@ -1,9 +1,11 @@
 """Timing things side by side."""
 
 import json
+import re
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 
@@ -12,6 +14,11 @@ def seconds(call):
     start = time.perf_counter()
     call()
     return time.perf_counter() - start
+
+
+def peak_gigabytes():
+    """Of this process, on Linux. `resource` would count the parent's too."""
+    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024 / 1e9
 
 
 def in_turn(rounds, *calls):

@@ -1,15 +1,13 @@
 """Open, click and export one scan through the API. As a program, it prints the times and the peak memory as JSON."""
 
 import json
-import re
 import sys
 from pathlib import Path
 
 import numpy as np
 
-import resources
 from annotator import Session
-from tests.benchmarks.timing import seconds
+from tests.benchmarks.timing import in_turn, peak_gigabytes, seconds
 
 
 def clicker(session):
@@ -25,21 +23,20 @@ def clicker(session):
     return click
 
 
-def main(path):
-    warm = Session.open(resources.EXAMPLE, fresh=True)
-    warm.paint([0], "floor")
+def main(path, room):
+    """Clicks take turns with those in `room`."""
+    warm = Session.open(room, "scannet", fresh=True)
     warm.result()
     opened = []
     first = seconds(lambda: opened.append(Session.open(path, "scannet")) or opened[0].result())
     [session] = opened
-    np.save(path.with_suffix(".labels"), session.result().semantic[:1_000_000])
     figures = {"points": len(session.scan), "objects": len(session.objects()), "first": first}
-    click = clicker(session)
-    figures["click"] = np.median([seconds(click) for _ in range(9)])
+    figures["click"], figures["room click"] = in_turn(30, clicker(session), clicker(warm))
+    unused = next(entry for entry in session.classes if entry.id not in session.labels().class_sizes)
+    figures["new class"] = seconds(lambda: (session.paint([0], unused), session.result()))
     figures["export"] = seconds(lambda: session.export(path.with_name("labelled.ply")))
-    peak = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]  # rusage would count the parent's
-    print(json.dumps(figures | {"GB": int(peak) * 1024 / 1e9}))
+    print(json.dumps(figures | {"GB": peak_gigabytes()}))
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(*map(Path, sys.argv[1:]))
