@@ -23,8 +23,8 @@ _TURNS = {
 }
 _UNIT_ODDS = {"m": 0, "cm": -1.5, "mm": -2, "ft": -2.7, "in": -2.6}
 _UP_ODDS = {"z": 0, "y": -1.5, "-y": -6, "x": -9, "-z": -9, "-x": -9}
-_CLEAR = 0.6
-"""The lead in score that settles a choice."""
+_CLEAR, _CLEAR_UNIT = 0.6, 0.9
+"""The lead in score that settles an axis, and a unit."""
 _STRAY_REACH = 1.0  # metres
 _NUDGE = np.pi * 1e-4
 """Metres by which the origin is off any grid of the file's, so that copies in other units round the same way."""
@@ -162,7 +162,7 @@ def _with_units(scan: Scan, frame: Frame, stances: list[Stance]) -> Frame:
     if frame.units_from == "file":
         scores["ft"] = scores["in"] = -np.inf
     best, second = sorted(scores, key=scores.__getitem__, reverse=True)[:2]
-    clear = scores[best] - scores[second] >= _CLEAR
+    clear = scores[best] - scores[second] >= _CLEAR_UNIT
     height = stances[-1].height
     if best == "m" or height < 4:
         plain = height > 1 and (clear or height < 4)

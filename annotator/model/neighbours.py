@@ -3,6 +3,7 @@
 import numpy as np
 
 from annotator.model.grid import Grid
+from annotator.model.samples import nearly_nearest
 
 _MANY = 1000  # places, and points to a place, at which a tree is quicker than the grid
 MOST_NODES = 20_000
@@ -71,11 +72,9 @@ def local_spacing(points: np.ndarray) -> np.ndarray:
 
 def spacing(points: np.ndarray) -> float:
     """The side of the square of surface that a typical point stands for, in the points' units."""
-    from scipy.spatial import KDTree
-
     stride = max(1, len(points) // 30_000)
     sample = points[np.random.default_rng(0).choice(len(points), len(points) // stride, replace=False)]
     if len(sample) < 10:
         return 0.05
-    reach = float(np.median(KDTree(sample, balanced_tree=False).query(sample[:1000], k=[9])[0]))
+    reach = float(np.median(nearly_nearest(sample, np.arange(min(len(sample), 1000)), 9)[0][:, -1]))
     return max(reach * float(np.sqrt(np.pi / 8.5 / stride)), 1e-4)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from annotator.model.samples import nearly_nearest
 from annotator.model.strays import bounds, sample_of
 
 _PATCHES = 4000
@@ -62,8 +63,6 @@ class Stance:
 
 def surfaces_of(xyz: np.ndarray, mask: np.ndarray) -> Surfaces | None:
     """None where there are too few points to tell."""
-    from scipy.spatial import KDTree
-
     pool = sample_of(xyz, mask, int(np.clip(len(xyz) // 8, 30_000, 500_000)))
     low, high = bounds(pool)
     if not (size := (high - low).max()):
@@ -73,8 +72,8 @@ def surfaces_of(xyz: np.ndarray, mask: np.ndarray) -> Surfaces | None:
     pool = pool[np.sort(np.unique(cells, return_index=True)[1])]
     if len(pool) < 300:
         return None
-    centres = sample_of(pool, np.ones(len(pool), bool), max(_PATCHES, len(pool) // 10))
-    distance, nearest = KDTree(pool, balanced_tree=False).query(centres, _NEIGHBOURS)
+    rows = sample_of(np.arange(len(pool)), np.ones(len(pool), bool), max(_PATCHES, len(pool) // 10))
+    centres, (distance, nearest) = pool[rows], nearly_nearest(pool, rows, _NEIGHBOURS)
     area = len(pool) * np.pi * np.median(distance[:, -1]) ** 2 / _NEIGHBOURS
     near = pool[nearest]
     near -= near.mean(axis=1, keepdims=True)

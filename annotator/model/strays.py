@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from annotator.model.samples import nearly_nearest
+
 _SAMPLE = 3000
 _FEWEST = 100
 _PATCH = 30
@@ -17,10 +19,9 @@ def bounds(xyz: np.ndarray, mask: np.ndarray | None = None) -> tuple[np.ndarray,
 
 def sample_of(xyz: np.ndarray, mask: np.ndarray, count: int) -> np.ndarray:
     """Up to `count` of the points in `mask`, the same ones each time."""
-    rows = np.flatnonzero(mask)
-    if len(rows) > count:
-        rows = rows[np.sort(np.random.default_rng(0).choice(len(rows), count, replace=False))]
-    return xyz[rows]
+    total = np.count_nonzero(mask)
+    rows = np.sort(np.random.default_rng(0).choice(total, count, replace=False)) if total > count else slice(None)
+    return xyz[rows if total == len(xyz) else np.flatnonzero(mask)[rows]]
 
 
 def without_strays(xyz: np.ndarray, finite: np.ndarray, reach: float = 0) -> np.ndarray:
@@ -52,9 +53,7 @@ def _inside(xyz: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
 
 
 def _dense(sample: np.ndarray) -> np.ndarray:
-    from scipy.spatial import KDTree
-
-    spacing = KDTree(sample).query(sample, [5])[0][:, 0]
+    spacing = nearly_nearest(sample, np.arange(len(sample)), 5)[0][:, -1]
     return sample[spacing <= 4 * np.median(spacing)]
 
 

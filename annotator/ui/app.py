@@ -54,7 +54,7 @@ def open_window(path: Path, launch: Launch) -> tuple[QCoreApplication, Window]:
         window.bench.notify("error", Notice(f"That did not work: {in_words(error)}. Your saved work is unharmed."))
 
     sys.excepthook = explain
-    sys.setswitchinterval(0.001)  # Background Python code then keeps the GUI thread waiting only briefly.
+    sys.setswitchinterval(0.0002)  # Background Python code then keeps the GUI thread waiting only briefly.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     gc.freeze()  # Collections then skip all that start-up made, and so stay short.
     window.library.open(path)

@@ -10,7 +10,7 @@ from annotator.io.work import WorkFile
 from annotator.model.document import State
 from annotator.model.labels import Labels
 from annotator.session.method import Method
-from annotator.ui.preload import import_method
+from annotator.ui.preload import import_method, import_scipy
 from annotator.ui.workbench import Notice, Workbench
 from annotator.ui.worker import Job, Worker, in_words
 from annotator.view.stage import Stage
@@ -57,7 +57,7 @@ class Computing(QObject):
         ready = partial(session.work.get_ready, session.state)
         self._files.submit(Job("ready", "", lambda _: ready(), lambda _: None, lambda _: None, "idle"))
         # Without this, points are simply all drawn at one size.
-        self._files.submit(Job("measure", "", lambda _: stage.measured(), self._bench.restage, lambda _: None, "idle"))
+        self._files.submit(Job("measure", "", partial(_measure, stage), self._bench.restage, lambda _: None, "idle"))
 
     def _resume(self) -> None:
         if self._halted:
@@ -111,6 +111,11 @@ class Computing(QObject):
     def _keep(self, name: str, value: object) -> None:
         setattr(self._bench, name, value)
         self._bench.refresh()
+
+
+def _measure(stage: Stage, _: Progress) -> Stage:
+    import_scipy()
+    return stage.measured()
 
 
 def _analyse(method: Method, progress: Progress) -> None:

@@ -12,11 +12,18 @@ from pathlib import Path
 _FIRST_FRAME = 0.15  # seconds left to the scan's first frame, which an import would slow
 
 
+def import_scipy() -> None:
+    """Threads that start on different parts of SciPy at once can meet half-made modules, so all start with this."""
+    if "scipy.spatial" not in sys.modules:
+        time.sleep(_FIRST_FRAME)
+    import_module("scipy.spatial")
+
+
 def import_method() -> None:
     """A plain import would hold Python's lock while torch's libraries load, and in each full garbage collection."""
     if "ml.pipeline" in sys.modules:
         return
-    time.sleep(_FIRST_FRAME)
+    import_scipy()
     gc.disable()
     try:
         _load_torch_libraries()

@@ -28,7 +28,7 @@ from annotator.view.picture import Picture
 _GL_RENDERER, _GL_LEQUAL = 0x1F01, 0x0203
 _SOFTWARE_BUDGET, _HARDWARE_BUDGET = (35_000, 600_000), (400_000, 3_000_000)
 """Points drawn in motion and at rest."""
-_BATCH, _TURN = 40_000, 0.02  # points; and seconds after which the event loop gets its turn
+_BATCH, _TURN = 30_000, 0.012  # points; and seconds after which the event loop gets its turn
 _STAND_IN_BUDGET = 100_000
 _REST_MS = 180
 

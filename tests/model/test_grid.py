@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
+from scipy.spatial import KDTree
 
 from annotator.model.grid import Grid
 from annotator.model.neighbours import snap
+from annotator.model.samples import nearly_nearest
 
 
 @pytest.fixture(scope="module")
@@ -28,3 +30,10 @@ def test_few_and_many_places_snap_to_their_nearest_points(grid, count):
     wanted = np.where(distance.min(axis=1) < 0.3, distance.argmin(axis=1), -1)
     assert 50 < (wanted < 0).sum() < 150
     np.testing.assert_array_equal(snap(grid, places, 0.3)[:200], wanted)
+
+
+def test_the_rough_search_finds_nearly_all_nearest_neighbours(room):
+    rows = np.arange(0, len(room.xyz), 7)
+    (distance, near), exact = nearly_nearest(room.xyz + 5e6, rows, 10), KDTree(room.xyz).query(room.xyz[rows], 10)
+    assert (near[:, :, None] == exact[1][:, None]).any(axis=2).mean() > 0.9 and (near[:, 0] == rows).all()
+    assert np.median(distance[:, -1]) == pytest.approx(np.median(exact[0][:, -1]), rel=0.03)
