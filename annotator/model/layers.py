@@ -149,3 +149,8 @@ def prepare_copies(array: np.ndarray) -> None:
     if array.nbytes >= _LARGE:
         spare = _spare.setdefault(array.nbytes, _Spare())
         spare.extend(np.ones(array.nbytes, np.uint8) for _ in range(_MOST_SPARE - len(spare)))
+
+
+def drop_spare_memory() -> None:
+    for spare in list(_spare.values()):
+        spare.clear()

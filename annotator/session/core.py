@@ -21,6 +21,7 @@ from annotator.model.errors import CorepaintError
 from annotator.model.frame import Frame, infer_frame
 from annotator.model.history import History
 from annotator.model.labels import LabelledObject, Labels
+from annotator.model.layers import drop_spare_memory
 from annotator.model.result import Result
 from annotator.model.scan import Scan
 from annotator.session import fields, opening
@@ -219,7 +220,9 @@ class Session(Editing):
         self, path: str | Path, format: str | None = None, split: str = "train", progress: Progress = silent
     ) -> list[str]:
         """Write the labelled scan, or add it to the `split` of a dataset. Returns notes for the user."""
-        return export(Path(path), self.scan, self.frame, self.classes, self.result(progress), format, split)
+        result = self.result(progress)
+        drop_spare_memory()  # A building's export needs it more.
+        return export(Path(path), self.scan, self.frame, self.classes, result, format, split)
 
     def _class_list(self) -> SharedClasses:
         return SharedClasses(self.classes, self.state.document.former)

@@ -83,6 +83,6 @@ def _from_seeds(paths: Paths, seeds: np.ndarray) -> tuple[np.ndarray, np.ndarray
     cold = (6 - np.log(_factored(paths).solve(heat).clip(1e-12))).clip(0) / 2
     return (
         np.minimum(np.c_[cost, change, cold], [30, 12, 20]).astype(np.float32),
-        np.where(source >= 0, source, alike),
-        alike,
+        np.where(source >= 0, source, alike).astype(np.int32),
+        alike.astype(np.int32),
     )

@@ -1,7 +1,6 @@
 """Supervoxels with what the U-Net saw in them, and how any two of them relate."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import torch
@@ -32,12 +31,12 @@ class Scene:
     def __len__(self) -> int:
         return len(self.regions)
 
-    @cached_property
+    @property
     def directed(self) -> np.ndarray:
         """(2, 2E) every edge in one direction, then every edge in the other."""
         return np.r_[self.regions.edges, self.regions.edges[:, ::-1]].T.copy()
 
-    @cached_property
+    @property
     def _table(self) -> np.ndarray:
         r = self.regions
         return np.c_[r.centre, r.normal, r.colour, r.centre + self.offset, self.embedding, np.sqrt(self.kind)].astype(
