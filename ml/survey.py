@@ -56,6 +56,11 @@ class Survey:
         """(N, 3) float16: the predicted vector to the centre of the point's object."""
         return self._each(lambda a: (a.patches.offset @ a.rotation.T).astype(np.float16).take(a.patches.of_point, 0))
 
+    @property
+    def spacing(self) -> np.ndarray:
+        """(N,) float16: the side of the square of surface that each point stands for."""
+        return self._each(lambda a: np.sqrt(a.patches.point_area).astype(np.float16)[a.patches.of_point])
+
     @cached_property
     def owner(self) -> np.ndarray:
         """(N,) each point's tile."""

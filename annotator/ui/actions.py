@@ -419,6 +419,16 @@ def _view(window: "Window") -> Menu:
             "home-roof",
             checked=partial(navigation.is_sliced, bench),
         ),
+        *(
+            Command(
+                f"storey_{way}",
+                f"Storey {way}",
+                partial(navigation.change_storey, bench, step),
+                f"Ctrl+{way.title()}",
+                when=partial(navigation.storeys, bench),
+            )
+            for way, step in (("up", 1), ("down", -1))
+        ),
         Command("clip", "Clip to selection, or unclip", partial(navigation.clip, bench), "Ctrl+B", "crop"),
         Command(
             "side_by_side",

@@ -56,6 +56,35 @@ def toggle_ceiling(bench: Workbench) -> None:
     bench.set_look(box=(x, y, (low if low < cut else bottom, top if is_sliced(bench) else cut)))
 
 
+def storeys(bench: Workbench) -> list[tuple[float, float]]:
+    """Empty for a single storey, and until the scan is analysed."""
+    features = bench.session.method.features
+    return features.storeys if features and len(features.storeys) > 1 else []
+
+
+def change_storey(bench: Workbench, step: int) -> None:
+    """From one storey to the next. With several on show, up leads to the lowest and down to the highest."""
+    spans, (low, high) = storeys(bench), (bench.look.box or bench.stage.bounds)[2]
+    shown = [i for i, (bottom, top) in enumerate(spans) if low < top and bottom < high]
+    wanted = shown[0] + step if len(shown) == 1 else 0 if step > 0 else len(spans) - 1
+    if not 0 <= wanted < len(spans):
+        bench.set_look(box=bench.stage.opening_box)
+        return bench.say("All storeys")
+    bench.set_look(box=(*(bench.look.box or bench.stage.bounds)[:2], bench.stage.opened(*spans[wanted])))
+    bench.say(f"Storey {wanted + 1} of {len(spans)}")
+    x, y, z = bench.camera.focus
+    rise = spans[wanted][0] - spans[shown[0]][0] if len(shown) == 1 else spans[wanted][0] + 1 - z
+    bench.look_from(bench.camera.aimed_at((x, y, z + rise)))
+
+
+def uncover(bench: Workbench, row: int) -> None:
+    """Open the clipping box and the slice to show a point; in a building, with its own storey only."""
+    (x, y, everything), height = bench.stage.bounds, bench.stage.cloud.points[row, 2]
+    span = next((span for span in storeys(bench) if height <= span[1]), everything)
+    opened = bench.stage.opened(*span)
+    bench.set_look(box=(x, y, opened if height <= opened[1] else span))
+
+
 def clip(bench: Workbench) -> None:
     """Fit the clipping box to the selection; with none, open it again."""
     cloud, rows = bench.stage.cloud, bench.target_rows

@@ -76,16 +76,17 @@ class Overlay(QWidget):
                 self._card(painter, QRectF(x, self.cursor_at[1] + 20, size.width() + 16, size.height() + 8), self.hover)
 
     def _draw_markers(self, painter: QPainter, picture: Picture) -> None:
-        """In a crowd, those that are behind something are left out, and then the furthest."""
+        """They shrink with distance. In a crowd, the hidden ones are left out, and then the furthest."""
         markers, (width, height) = picture.markers, (self.width(), self.height())
         x, y, depth = self._bench.camera.project(picture.places(markers.rows), (width, height))
         in_view = ~np.isin(markers.rows, self._covered)
         order = np.lexsort((-depth, in_view))
         order = order[((x > -8) & (x < width + 8) & (y > -8) & (y < height + 8))[order]]
         order = order[in_view[order] | (len(order) < _CROWD)][-4 * _CROWD :]
-        columns = x, y, markers.colours, markers.new_object, in_view
-        for left, top, colour, diamond, plain in zip(*(column[order].tolist() for column in columns), strict=True):
-            marker = _marker(tuple(colour), diamond, plain, self.devicePixelRatioF())
+        radius = np.where(in_view, (self._bench.camera.scale((width, height), depth) / 10).round().clip(2, 5), 2)
+        columns = x, y, markers.colours, markers.new_object, in_view, radius
+        for left, top, colour, *style in zip(*(column[order].tolist() for column in columns), strict=True):
+            marker = _marker(tuple(colour), self.devicePixelRatioF(), *style)
             painter.drawPixmap(QPointF(left - _MARKER / 2, top - _MARKER / 2), marker)
 
     def _draw_places(self, painter: QPainter, picture: Picture) -> None:
@@ -169,9 +170,9 @@ class Overlay(QWidget):
 
 
 @cache
-def _marker(colour: tuple[int, int, int], diamond: bool, in_view: bool, ratio: float) -> QPixmap:
+def _marker(colour: tuple[int, int, int], ratio: float, diamond: bool, in_view: bool, radius: float) -> QPixmap:
     """A disc for a click; a diamond for a new-object click."""
-    pixmap, radius = QPixmap(round(_MARKER * ratio), round(_MARKER * ratio)), 5 if in_view else 2.5
+    pixmap = QPixmap(round(_MARKER * ratio), round(_MARKER * ratio))
     pixmap.setDevicePixelRatio(ratio)
     pixmap.fill(Qt.GlobalColor.transparent)
     with QPainter(pixmap) as painter:

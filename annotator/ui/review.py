@@ -102,8 +102,8 @@ class Review(QObject):
         shown = dict(zip(rows.tolist(), bench.picture().shows(rows), strict=True))
         row = min(rows.tolist(), key=lambda row: (self._offered.count(row), not shown[row]))
         self._offered.append(row)
-        if not shown[row]:
-            bench.set_look(box=bench.stage.bounds)
+        if not shown[row] or navigation.storeys(bench):
+            navigation.uncover(bench, row)
         tools.take_up(bench, "paint")
         place = bench.stage.cloud.points[row]
         navigation.turn_to(bench, bench.stage.cloud.grid.within(place - 0.07, place + 0.07), least_distance=3.5)

@@ -164,8 +164,13 @@ class Picture:
 
     def reach(self, rows: np.ndarray) -> np.ndarray:
         """The width at which to draw each row, in metres."""
-        stage = self.material.stage
-        reach = np.full(len(rows), 1.35 * stage.spacing, np.float32) if stage.reach is None else stage.reach[rows]
+        stage, features = self.material.stage, self.material.features
+        if stage.reach is not None:
+            reach = stage.reach[rows]
+        elif features is not None:
+            reach = features.spacing[rows].astype(np.float32).clip(0.7 * stage.spacing, max(3 * stage.spacing, 0.05))
+        else:
+            reach = np.full(len(rows), 1.35 * stage.spacing, np.float32)
         return reach * np.float32(1.9 * self.look.point_size)
 
     def colours(self, rows: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ from annotator.session.cloud import Cloud
 from annotator.view.camera import Camera
 
 MOST_MEASURED = 1_500_000
-"""In a larger cloud, all points are drawn at one size."""
+"""In a larger cloud, all points are drawn at one size until it is analysed."""
 _SAMPLE = 100_000
 
 Box = tuple[tuple[float, float], ...]
@@ -55,6 +55,12 @@ class Stage:
         """All of the scan but its ceiling."""
         x, y, (low, high) = self.bounds
         return x, y, (low, high if self.ceiling is None else self.ceiling)
+
+    def opened(self, low: float, high: float) -> tuple[float, float]:
+        """The heights of a storey without its ceiling."""
+        some = self.cloud.points[self.sample]
+        some = some[(some[:, 2] >= low) & (some[:, 2] <= high)]
+        return low, (len(some) and _ceiling(some)) or high
 
     def inside(self, box: Box, points: np.ndarray, margin: float = 0) -> np.ndarray:
         """Mask of those of the scan's `points` that are in a box, or within `margin` of it."""

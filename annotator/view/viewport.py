@@ -73,8 +73,8 @@ class Viewport(QWidget):
         self._eye_dome.SetDelegatePass(vtkRenderStepsPass())
         self._range = (0.1, 100.0)
         self.is_drawn = False
-        self._rough: tuple[Picture, int] | None = None
-        """What the discs were filled with for a moving camera, and how many they are."""
+        self._rough: tuple[Picture, int, Camera] | None = None
+        """What the discs were filled with for a moving camera, how many they are, and where it was."""
         self._planned_for: object = None
         self._plan: list[Callable[[], Batch]] = []
         self._batches: list[Batch] = []
@@ -182,17 +182,20 @@ class Viewport(QWidget):
     def _fill_roughly(self, picture: Picture) -> None:
         self._aim(picture)
         self._planned_for, self._on_screen, self._sight = None, self.camera, None
-        if self._rough is None or self._rough[0] is not picture:
+        before, _, camera = self._rough or (None, 0, self.camera)
+        if before is not picture or not 0.5 < camera.distance / self.camera.distance < 2:
             outline = replace(Outline.of(picture, self.budget[0]), as_surface=False)
             strokes = batches(picture, outline, self.camera, None, 2 * outline.budget)[0]().whole(picture)
             self._discs.fill(*strokes)
-            self._rough = picture, len(strokes[2])
+            self._rough = picture, len(strokes[2]), self.camera
 
     def _sharpen(self, picture: Picture) -> Iterator[bool]:
         """Eye-dome lighting works on a whole frame, so that is one batch and cannot be touched up."""
         look, stand_in = picture.look, picture.eye_dome and picture.look.shading != "eye-dome"
         outline = Outline.of(picture, min(self.budget[1], _STAND_IN_BUDGET) if stand_in else self.budget[1])
-        shape = picture.material.stage, picture.box, picture.is_shifted, picture.eye_dome, look.point_size
+        stage, features = picture.material.stage, picture.material.features
+        widths = look.point_size, stage.reach is None and features
+        shape = stage, picture.box, picture.is_shifted, picture.eye_dome, widths
         if (wanted := (self.camera, self.extent, outline, shape)) != self._planned_for:
             most = 4 * outline.budget if picture.eye_dome else _BATCH
             self._plan, self._batches = batches(picture, outline, self.camera, self.extent, most), []

@@ -93,6 +93,20 @@ def test_a_ceiling_is_hidden_at_first_and_the_slice_and_box_clip(arrive, room, t
     np.testing.assert_allclose(parts["xyz"][user.shown].max(axis=0), [1.7, 3, 1.2], atol=0.12)
 
 
+def test_a_building_is_shown_and_painted_storey_by_storey(arrive, room, tmp_path):
+    parts = {name: np.concatenate([values] * 3) for name, values in vars(room).items()}
+    storey = np.repeat([0, 1, 2], len(room.xyz))
+    parts["xyz"][:, 2] += 3 * storey
+    user = arrive().open(replace(room, **parts).write(tmp_path / "house.ply"))
+    for key, wanted in (("Ctrl+Down", 2), ("Ctrl+Down", 1), ("Ctrl+Down", 0), ("Ctrl+Up", 1)):
+        user.press(key)
+        np.testing.assert_array_equal(user.wait().shown, storey == wanted)
+    user.click(np.add(room.table, [0, 0, 3]))
+    assert storey[user.clicks].tolist() == [1] and parts["object"][user.clicks].tolist() == [3]
+    user.press("Ctrl+Up", "Ctrl+Up")
+    assert user.wait().shown.all()
+
+
 def test_every_display_choice_changes_the_picture(arrive, room, room_file):
     user = arrive().open(room.write(room_file, colour=False, intensity=room.xyz[:, 0].astype("<f4")))
     pictures = [user.seen()]

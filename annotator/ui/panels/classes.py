@@ -29,7 +29,7 @@ class ClassPanel(QWidget):
         columns = [
             Column(width=35, text=self._key, numeric=True, faint=True, tip="The class's key; ⇧ is Shift and ⌥ is Alt"),
             Column(width=0, text=lambda entry: entry.name, icon=lambda entry: theme.swatch(entry.colour)),
-            Column(width=40, text=self._amount, numeric=True, faint=True, tip="Objects of this class"),
+            Column(width=46, text=self._amount, numeric=True, faint=True, tip="Objects of this class"),
             switch(
                 self._is_hidden,
                 self._hide,

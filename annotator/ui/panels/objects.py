@@ -24,7 +24,7 @@ class ObjectPanel(QWidget):
         self._bench, self._visit = bench, visit
         self._names: dict[int, str] = {}
         columns = [
-            Column("Id", 54, lambda o: str(o.id), _swatch, lambda o: o.id),
+            Column("Id", 68, lambda o: str(o.id), _swatch, lambda o: o.id),
             Column("Class", 0, self._class, order=lambda o: self._class(o).casefold()),
             Column("Points", 60, lambda o: f"{o.size:,}", order=lambda o: o.size, numeric=True),
             Column(
