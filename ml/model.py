@@ -2,6 +2,8 @@
 
 import json
 import logging
+import threading
+from contextlib import nullcontext
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -23,6 +25,7 @@ from ml.propagation.spreader import Spreader
 from ml.propagation.view import View
 
 _log = logging.getLogger(__name__)
+_GPU = threading.Lock()  # A building's blocks take turns: they would not all fit, and MPS is not made for threads.
 
 
 class Model(nn.Module):
@@ -45,7 +48,9 @@ class Model(nn.Module):
     def view(self, surface: Surface, dtype: torch.dtype = torch.float32) -> View:
         """With borders that are not yet refined."""
         voxels = to_voxels(surface, self.architecture)
-        return View(surface, supervoxels(surface), voxels, self._look(voxels, dtype))
+        with nullcontext() if self.backbone.device.type == "cpu" else _GPU:
+            outputs = self._look(voxels, dtype)
+        return View(surface, supervoxels(surface), voxels, outputs)
 
     @torch.no_grad()
     def _look(self, voxels: Voxels, dtype: torch.dtype = torch.float32) -> Outputs:

@@ -238,7 +238,8 @@ class _LazyResult(Result):
     _method: Method
 
     def __init__(self, labels: Labels, method: Method) -> None:
-        vars(self).update(labels.arrays(), _method=method)
+        arrays = (np.ascontiguousarray(array) for array in labels.arrays().values())  # A uniform one has no memory.
+        vars(self).update(Labels(*arrays).arrays(), _method=method)
 
     @cached_property
     def supervoxel(self) -> np.ndarray:

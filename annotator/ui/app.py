@@ -16,7 +16,7 @@ from annotator.ui.library import Launch
 from annotator.ui.window import Window
 from annotator.ui.workbench import Notice
 from annotator.ui.worker import in_words
-from annotator.view.viewport import opengl_renderer
+from annotator.view.opengl import opengl_renderer
 
 NO_OPENGL = (
     "the window needs OpenGL 3.2, which this display does not offer. Update the graphics driver, or install "

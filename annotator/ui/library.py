@@ -280,5 +280,5 @@ def _read(
 
 def _prepare(path: Path, launch: Launch, progress: Progress) -> Method:
     method = launch.open(path).method
-    method.analyse(progress)
+    method.analyse(progress).prepare()
     return method

@@ -58,7 +58,7 @@ def toggle_ceiling(bench: Workbench) -> None:
 
 def storeys(bench: Workbench) -> list[tuple[float, float]]:
     """Empty for a single storey, and until the scan is analysed."""
-    features = bench.session.method.features
+    features = bench.features
     return features.storeys if features and len(features.storeys) > 1 else []
 
 

@@ -10,6 +10,7 @@ from PySide6.QtCore import QObject, Signal
 from annotator.model.classes import LabelClass
 from annotator.model.errors import CorepaintError
 from annotator.session import Session
+from annotator.session.features import Features
 from annotator.session.method import Explanation
 from annotator.session.scores import Comparison
 from annotator.view.camera import Camera
@@ -97,6 +98,13 @@ class Workbench(QObject):
     def stage(self) -> Stage:
         assert self._stage is not None
         return self._stage
+
+    @property
+    def features(self) -> Features | None:
+        """Those of the scan on show, once reading them costs no time."""
+        method = self.session.method
+        is_ready = method.cloud is self.stage.cloud and method.features and method.features.is_prepared
+        return method.features if is_ready else None
 
     @property
     def label_class(self) -> LabelClass:
@@ -193,8 +201,7 @@ class Workbench(QObject):
 
     def picture(self, view: int = 0) -> Picture:
         session, stage, labels = self.session, self.stage, self.session.state.labels
-        features = session.method.features if session.method.cloud is stage.cloud else None
-        material = Material(stage, session.state, features, self.explanation, self.comparison)
+        material = Material(stage, session.state, self.features, self.explanation, self.comparison)
         selected, focus, around = None, frozenset[int](), None
         if self.reviewing in labels.objects:
             focus = frozenset({self.reviewing, *self.selection.objects})

@@ -8,7 +8,8 @@ from typing import Literal
 import numpy as np
 
 from annotator.model.document import State
-from annotator.session.method import Explanation, Features
+from annotator.session.features import Features
+from annotator.session.method import Explanation
 from annotator.session.scores import Comparison
 from annotator.view.stage import Stage
 

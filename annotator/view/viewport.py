@@ -8,11 +8,10 @@ import re
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import cache
 
 import numpy as np
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QColor, QOffscreenSurface, QOpenGLContext, QResizeEvent, QShowEvent, QSurfaceFormat
+from PySide6.QtGui import QColor, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 from pyvistaqt import QtInteractor
 from vtkmodules.util.numpy_support import vtk_to_numpy
@@ -22,33 +21,16 @@ from vtkmodules.vtkRenderingOpenGL2 import vtkEDLShading, vtkRenderStepsPass
 from annotator.view.actors import Discs, Surface
 from annotator.view.camera import VIEW_ANGLE, Camera, Size
 from annotator.view.detail import Batch, Outline, Strokes, batches
+from annotator.view.opengl import opengl_renderer
 from annotator.view.picking import Sight
 from annotator.view.picture import Picture
 
-_GL_RENDERER, _GL_LEQUAL = 0x1F01, 0x0203
+_GL_LEQUAL = 0x0203
 _SOFTWARE_BUDGET, _HARDWARE_BUDGET = (35_000, 600_000), (400_000, 3_000_000)
 """Points drawn in motion and at rest."""
 _BATCH, _TURN = 30_000, 0.012  # points; and seconds after which the event loop gets its turn
 _STAND_IN_BUDGET = 100_000
 _REST_MS = 180
-
-
-@cache
-def opengl_renderer() -> str | None:
-    """The name of the OpenGL 3.2 renderer, or None if there is none."""
-    wanted = QSurfaceFormat()
-    wanted.setRenderableType(QSurfaceFormat.RenderableType.OpenGL)
-    wanted.setProfile(QSurfaceFormat.OpenGLContextProfile.CoreProfile)
-    wanted.setVersion(3, 2)
-    context, surface = QOpenGLContext(), QOffscreenSurface()
-    context.setFormat(wanted)
-    surface.setFormat(wanted)
-    surface.create()
-    if not (context.create() and context.makeCurrent(surface)) or context.format().version() < (3, 2):
-        return None
-    name = str(context.functions().glGetString(_GL_RENDERER))
-    context.doneCurrent()
-    return name
 
 
 class Viewport(QWidget):

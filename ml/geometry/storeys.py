@@ -34,20 +34,21 @@ def storey_cuts(cubes: np.ndarray) -> list[float]:
     contents = np.quantile(above[: len(area), _layers(0.15) :], 0.2, axis=1)
     crossing, nearby = (gaussian_filter1d(everything, width) for width in (1, 6))
 
-    floors, cuts = [float(np.quantile(layer, 0.02))], []
+    bottom, floors, cuts = float(np.quantile(layer, 0.005)), [-np.inf], []
     for floor in np.argsort(-area * contents, kind="stable").tolist():
         if area[floor] < 60 or contents[floor] < max(0.004 * area[floor], 2):
             continue
-        if (room := np.abs(np.subtract(floors, floor)).min() * _LAYER) < _LOWEST_APART:
+        if (apart := np.abs(np.subtract(floors, floor)).min() * _LAYER) < _LOWEST_APART:
             continue
+        room = min(apart, (floor - bottom) * _LAYER)
         span = np.arange(max(floor - _layers(0.8), 0), floor + 1)
         # Level surfaces near the floor belong above the cut; those further down, or covered, are ceilings.
         left_below = np.cumsum(open_level[span] * np.interp((floor - span) * _LAYER, [0.05, 0.25], [1, -0.3]))
         cut = span[np.argmin(left_below - np.cumsum(ceiling[span]) + 3 * crossing[span] + 0.1 * nearby[span])]
         is_wide = area[floor] >= max(0.2 * area.max(), 300) and contents[floor] > 0.15 * contents.max()
-        if (is_wide and room >= _LOWEST) or crossing[cut] < 0.1 * contents[floor]:
-            floors.append(floor)
-            cuts.append(base + _LAYER * (int(cut) + 0.5))
+        is_storey = (is_wide and room >= _LOWEST) or (crossing[cut] < 0.1 * contents[floor] and room >= _LOWEST_APART)
+        floors += [floor] * bool(is_storey or is_wide)
+        cuts += [base + _LAYER * (int(cut) + 0.5)] * bool(is_storey)
     return sorted(cuts)
 
 

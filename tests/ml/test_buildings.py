@@ -80,6 +80,12 @@ def test_storeys_are_parted_under_their_floors(room, height, ceiling, lean):
     assert [np.unique(storey[block.rows]).tolist() for block in tiling.blocks(xyz)] == [[0], [1], [2]]
 
 
+def test_reflections_under_a_floor_do_not_make_its_tables_a_storey(room):
+    tables = [room.xyz[room.object == 3] + [x, y, 0] for x in (-0.9, 0.4, 1.2) for y in (-1.6, -0.8, 0.6)]
+    mirrored = room.xyz[(room.label == 1) & (room.xyz[:, 2] < 1.45)] * [1, 1, -1]
+    assert len(tiling.blocks(np.vstack([room.xyz, *tables, mirrored]).astype("f4"))) == 1
+
+
 def test_objects_cross_seams_whole_and_never_join_storeys(building):
     given = pipeline.Semantics(building.semantic, np.ones(len(building.xyz), "f4"))
     found = pipeline.split(building.survey, given, NO_CLICKS, CLASSES, Settings()).instance

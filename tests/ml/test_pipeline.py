@@ -228,3 +228,12 @@ def test_a_missing_device_is_refused(monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     with pytest.raises(MethodError, match="cuda is not available"):
         choose_device("cuda")
+
+
+def test_a_dense_noisy_copy_gets_the_labels_of_the_thin_scan(scan, analysis):
+    rng = np.random.default_rng(0)
+    xyz = np.concatenate([scan.xyz, *(scan.xyz + rng.normal(0, 0.005, scan.xyz.shape) for _ in range(11))])
+    dense = pipeline.analyse(xyz.astype("f4"), np.tile(scan.rgb, (12, 1)), resources.MODEL, "cpu")
+    assert len(dense.analyses[0].cells.xyz) < 1.3 * len(analysis.analyses[0].cells.xyz)
+    thin, found = (pipeline.propagate(each, clicks_on(OBJECTS), CLASSES).label for each in (analysis, dense))
+    assert np.mean(found[: len(thin)] == thin) > 0.9
