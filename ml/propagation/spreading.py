@@ -18,7 +18,8 @@ from ml.propagation.spreader import Prompt
 from ml.survey import Survey
 
 _RELAY_COST = 2.5  # the dearest path along which a click still speaks for a part of the next tile
-_UNATTENDED = 3.0  # metres from every click, beyond which a building's other rooms are guessed
+_UNATTENDED = 3.0
+"""Metres from every click, beyond which a building is guessed. Half will do for a class that a tile has no click of."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,8 +141,9 @@ def _with_guesses(analysis: Analysis, seeded: np.ndarray, vocabulary: _Vocabular
         scene, analysis.paths, analysis.encoding.affinity.numpy(), belief, clicked, vocabulary.has_instances
     )
     if not vocabulary.guess_all and len(clicked) and len(places):
-        far = nearest(scene.regions.centre[clicked], 1, scene.regions.centre[places])[0][:, 0] > _UNATTENDED
-        kept = far | ~(vocabulary.has_instances | seeded.any(axis=0))[label]
+        away = nearest(scene.regions.centre[clicked], 1, scene.regions.centre[places])[0][:, 0]
+        is_new = ~seeded.any(axis=0)[label] & ((away > _UNATTENDED / 2) | ~vocabulary.has_instances[label])
+        kept = (away > _UNATTENDED) | is_new
         places, label = places[kept], label[kept]
     seeded = seeded.copy()
     seeded[places, label] = True

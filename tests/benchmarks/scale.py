@@ -1,4 +1,4 @@
-"""Whether labels suffer when rooms are part of a building, or are scanned densely. See `ablation` for the scans."""
+"""Whether labels suffer when rooms are part of a building, or are scanned densely. The scans are as for `ablation`."""
 
 import argparse
 from dataclasses import replace
@@ -43,7 +43,15 @@ def report(title, scans):
     surveys = [analysed(scan) for scan in scans]
     firsts = [[one_each(scan, rng) for scan in scans] for rng in map(np.random.default_rng, SEEDS)]
     clicked = np.mean([score(scans, surveys, first, Variant()) for first in firsts], axis=0)
-    figures = (*clicked, *score(scans, surveys, None, Variant())[1:])
+    few = [
+        [rows[rng.random(len(rows)) < 0.3] for rows in first]
+        for first, rng in zip(firsts, map(np.random.default_rng, SEEDS), strict=True)
+    ]
+    figures = (
+        *np.mean([score(scans, surveys, some, Variant()) for some in few], axis=0)[::2],
+        *clicked,
+        *score(scans, surveys, None, Variant())[1:],
+    )
     tiles = sum(len(survey.tiles) for survey in surveys)
     print(f"{title:<24}", *(f"{value:5.1f}" for value in figures), f"{tiles:4} tiles", flush=True)
 
@@ -70,7 +78,7 @@ def main():
     parser.add_argument("--only", nargs="+", default=["rooms", "buildings", "density"])
     args = parser.parse_args()
     scans = [read_scan(path) for path in sorted((p for f in args.folders for p in find_scans(f)), key=lambda p: p.name)]
-    print(f"{'':<25}one click: mIoU, AP, AP50; dense: AP, AP50")
+    print(f"{'':<25}clicks on 30%: mIoU, AP50; on all: mIoU, AP, AP50; dense: AP, AP50")
     if "rooms" in args.only:
         report("each room alone", scans)
     if "buildings" in args.only:
