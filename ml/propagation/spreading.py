@@ -142,7 +142,7 @@ def _with_guesses(analysis: Analysis, seeded: np.ndarray, vocabulary: _Vocabular
     )
     if not vocabulary.guess_all and len(clicked) and len(places):
         away = nearest(scene.regions.centre[clicked], 1, scene.regions.centre[places])[0][:, 0]
-        is_new = ~seeded.any(axis=0)[label] & ((away > _UNATTENDED / 2) | ~vocabulary.has_instances[label])
+        is_new = ~seeded[:, label].any(axis=0) & ((away > _UNATTENDED / 2) | ~vocabulary.has_instances[label])
         kept = (away > _UNATTENDED) | is_new
         places, label = places[kept], label[kept]
     seeded = seeded.copy()
