@@ -68,7 +68,7 @@ class Viewport(QWidget):
         self._work: Iterator[bool] = iter(())
         self._sight: Sight | None = None
         self._observer = self._renderer.AddObserver("EndEvent", self._on_drawn)
-        self._rest, self._turn = QTimer(self, singleShot=True, interval=_REST_MS), QTimer(self, interval=0)
+        self._rest, self._turn = (QTimer(self, singleShot=True, interval=wait) for wait in (_REST_MS, 1))
         self._rest.timeout.connect(self.settle)
         self._turn.timeout.connect(lambda: self.finish(_TURN))
 
@@ -100,8 +100,7 @@ class Viewport(QWidget):
         end = time.perf_counter() + seconds
         while next(self._work, False):
             if time.perf_counter() > end:
-                return
-        self._turn.stop()
+                return self._turn.start()  # After all else that is due.
 
     def settle(self) -> None:
         if self.moving:
@@ -218,6 +217,7 @@ class Viewport(QWidget):
             window.MakeCurrent()
             window.GetState().vtkglDepthFunc(_GL_LEQUAL)  # A disc that is drawn again replaces itself.
             window.Render()
+            window.WaitForCompletion()  # Else the batches queue up, and the last turn waits for them all.
         for layer in (self._discs, self._surface):
             layer.actor.SetVisibility(False)
         self._rough = None
