@@ -158,9 +158,7 @@ class Picture:
 
     @property
     def eye_dome(self) -> bool:
-        """Also stands in for soft light on a scan without colour, until its normals are known."""
-        unlit = self.material.features is None and self.material.stage.cloud.scan.rgb is None
-        return self.look.shading == "eye-dome" or (self.look.shading == "soft" and unlit)
+        return self.look.shading == "eye-dome"
 
     def reach(self, rows: np.ndarray) -> np.ndarray:
         """The width at which to draw each row, in metres."""
@@ -221,7 +219,9 @@ class Picture:
     @property
     def _base_name(self) -> str:
         allowed = bases_of(self.material.stage.cloud.scan)
-        return self.look.base if self.look.base in allowed else allowed[0]
+        base = self.look.base if self.look.base in allowed else allowed[0]
+        is_unlit = self.material.features is None and self.look.shading == "soft"
+        return "height" if base == "plain" and is_unlit else base  # Grey shows no shape until the normals are known.
 
     def _base(self, rows: np.ndarray) -> np.ndarray:
         stage = self.material.stage

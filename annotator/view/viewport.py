@@ -5,6 +5,7 @@ labels are painted over it, so a click draws only the points whose colour it cha
 """
 
 import re
+import sys
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -29,7 +30,6 @@ _GL_LEQUAL = 0x0203
 _SOFTWARE_BUDGET, _HARDWARE_BUDGET = (35_000, 600_000), (400_000, 3_000_000)
 """Points drawn in motion and at rest."""
 _BATCH, _TURN = 30_000, 0.012  # points; and seconds after which the event loop gets its turn
-_STAND_IN_BUDGET = 100_000
 _REST_MS = 180
 
 
@@ -172,13 +172,12 @@ class Viewport(QWidget):
 
     def _sharpen(self, picture: Picture) -> Iterator[bool]:
         """Eye-dome lighting works on a whole frame, so that is one batch and cannot be touched up."""
-        look, stand_in = picture.look, picture.eye_dome and picture.look.shading != "eye-dome"
-        outline = Outline.of(picture, min(self.budget[1], _STAND_IN_BUDGET) if stand_in else self.budget[1])
+        look, outline = picture.look, Outline.of(picture, self.budget[1])
         stage, features = picture.material.stage, picture.material.features
         widths = look.point_size, stage.reach is None and features
         shape = stage, picture.box, picture.is_shifted, picture.eye_dome, widths
         if (wanted := (self.camera, self.extent, outline, shape)) != self._planned_for:
-            most = 4 * outline.budget if picture.eye_dome else _BATCH
+            most = sys.maxsize if picture.eye_dome else _BATCH
             self._plan, self._batches = batches(picture, outline, self.camera, self.extent, most), []
             if len(self._plan) > 3 and self._on_screen != self.camera:
                 self._fill_roughly(picture)

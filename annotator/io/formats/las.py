@@ -1,5 +1,6 @@
 """Reading LAS and LAZ."""
 
+import os
 import struct
 from pathlib import Path
 
@@ -19,7 +20,9 @@ REMARKS_RECORD = ("Corepaint", 1)
 _MODEL_KEY, _GEOGRAPHIC_KEY, _PROJECTED_KEY, _UNIT_KEY, _HEIGHT_UNIT_KEY = 1024, 2048, 3072, 3076, 4099
 _GEOGRAPHIC_MODEL = 2
 _WITHOUT_CHUNKS = 1
-_STEP = 1 << 21
+_LARGEST_CHUNK = 1 << 21
+STEP = 100_000 * min(os.cpu_count() or 1, 16)
+"""Points at a time: two usual chunks for each core. A window stands still while they are packed or unpacked."""
 _UNIT_CODES = {9001: "m", 9002: "ft", 9003: "ft", 1025: "mm", 1033: "cm"}
 
 
@@ -30,12 +33,12 @@ def read(path: Path) -> Scan:
         header, count = reader.header, reader.header.point_count
         check_count(count)
         if header.are_points_compressed:
-            if _check_chunks(path, header, size) > _STEP:  # the parallel decompressor allocates whole chunks
+            if _check_chunks(path, header, size) > _LARGEST_CHUNK:  # the parallel decompressor allocates whole chunks
                 reader.laz_backend = laspy.LazBackend.Lazrs
         else:
             check_room(count, "points", count * header.point_format.size, size - header.offset_to_point_data)
         # In steps, so that a compressed file that ends early fails before much is allocated.
-        parts = [points.array.view(np.uint8) for points in reader.chunk_iterator(_STEP)]
+        parts = [points.array.view(np.uint8) for points in reader.chunk_iterator(STEP)]
         array = (np.concatenate(parts) if len(parts) > 1 else parts[0]).view(header.point_format.dtype())
         check_room(count, "points", count, len(array))
         data = laspy.LasData(header, laspy.PackedPointRecord(array, header.point_format))

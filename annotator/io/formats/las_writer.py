@@ -9,7 +9,7 @@ import lazrs
 import numpy as np
 
 from annotator.io.formats.fields import COLOUR, POSITION, Fields, blocks, flat, free_name, named_columns
-from annotator.io.formats.las import NO_POSITION, REMARKS_RECORD
+from annotator.io.formats.las import NO_POSITION, REMARKS_RECORD, STEP
 from annotator.io.formats.remarks import remarks_of
 from annotator.model.errors import CorepaintError, one_line
 from annotator.model.scan import Scan
@@ -49,7 +49,7 @@ def _write(file: BinaryIO, scan: Scan, fields: Fields, compress: bool) -> list[s
         )
     extra = _as_extra_bytes(header, extra, notes)
     with laspy.open(file, "w", header=header, do_compress=compress, closefd=False, encoding_errors="ignore") as writer:
-        for rows in blocks(len(scan), 1 << 19):
+        for rows in blocks(len(scan), STEP):
             points = laspy.PackedPointRecord.zeros(rows.stop - rows.start, header.point_format)
             if source is not None:
                 for name in source.dtype.names:

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path, PureWindowsPath
 
 import numpy as np
@@ -12,6 +13,7 @@ from annotator.io.formats.fields import (
     COLOUR,
     GREY,
     POSITION,
+    blocks,
     check_count,
     library_errors,
     named_columns,
@@ -55,7 +57,9 @@ def _pattern(keyword: bytes) -> re.Pattern[bytes]:
 
 
 def _statements(data: bytes, keyword: bytes) -> list[bytes]:
-    return _pattern(keyword).findall(data)
+    """A few megabytes at a time, since other threads stand still during a search."""
+    ends = [at for start in range(0, len(data), 1 << 22) if (at := data.find(b"\n", start)) >= 0]
+    return [found for span in pairwise([*ends, len(data)]) for found in _pattern(keyword).findall(data, *span)]
 
 
 def _places(data: bytes, keyword: bytes) -> np.ndarray:
@@ -65,7 +69,7 @@ def _places(data: bytes, keyword: bytes) -> np.ndarray:
 def _numbers(lines: list[bytes]) -> np.ndarray:
     """The columns that all lines have."""
     try:
-        table = np.loadtxt(lines, ndmin=2)
+        table = np.concatenate([np.loadtxt(lines[rows], ndmin=2) for rows in blocks(len(lines))])
     except ValueError:  # lines of several lengths, or decimal commas
         rows = [line.replace(b",", b".").split() for line in lines]
         width = min(map(len, rows))
