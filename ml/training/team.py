@@ -1,9 +1,11 @@
 """The processes that `torchrun` starts. Without it, the team is this process alone."""
 
+import gc
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
+from importlib import import_module
 from typing import TypeVar
 
 import torch
@@ -43,9 +45,12 @@ def joined(device: torch.device) -> Iterator[None]:
         return
     if device.type == "cuda":
         torch.cuda.set_device(int(os.environ["LOCAL_RANK"]) % torch.cuda.device_count())
+    # The group must be freed at the end: its threads can abort the process if they run on while Python exits.
+    import_module("torch._dynamo")  # Optimisers import this, and parts of it keep hold of a group that exists by then.
     with_gpus = device.type == "cuda" and distributed.is_nccl_available()
     distributed.init_process_group("cpu:gloo,cuda:nccl" if with_gpus else "gloo", timeout=timedelta(hours=6))
     try:
         yield
     finally:
+        gc.collect()
         distributed.destroy_process_group()
