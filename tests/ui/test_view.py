@@ -142,7 +142,7 @@ def test_a_mesh_is_drawn_and_picked_as_a_surface(arrive, room, room_file):
     place = user.canvas.sight().place_at((at.x(), at.y()))
     np.testing.assert_allclose(user.session.frame.to_source(place), middle, atol=0.08)
     user.drag_on(user.window.display.surfaces, [QPoint(6, 8)])
-    assert user.canvas.points_drawn == len(room.xyz) and user.canvas.picture.triangles is None
+    assert user.wait().canvas.points_drawn == len(room.xyz) and user.canvas.picture.triangles is None
 
 
 def test_a_large_cloud_is_thinned_to_draw_but_painted_whole(user, room):
