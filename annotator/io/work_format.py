@@ -17,7 +17,7 @@ from annotator.model.classes import ClassList
 from annotator.model.document import FREE, LAYERS, Document, FormerClass, State
 from annotator.model.errors import CorepaintError
 from annotator.model.labels import Group, Labels
-from annotator.model.layers import BLOCK, Sparse, differences, filled
+from annotator.model.layers import BLOCK, Sparse, blocks, differences, filled
 
 VERSION = 1
 _GROUPS = ("hidden", "solo", "locked")
@@ -61,22 +61,22 @@ def pack(array: Any, before: Packed | None) -> Packed:
     """Only the blocks that differ from `before` are compressed again."""
     if before and before.source is array:
         return before
-    blocks = [slice(start, start + BLOCK) for start in range(0, len(array), BLOCK)]
-    changed, peaks, members = list(range(len(blocks))), [0] * len(blocks), [b""] * (len(blocks) + 1)
+    parts = blocks(len(array), BLOCK)
+    changed, peaks, members = list(range(len(parts))), [0] * len(parts), [b""] * (len(parts) + 1)
     if before:
         peaks, members = list(before.peaks), list(before.members)
         if isinstance(array, Sparse):
             changed = np.unique(differences(before.source, array) // BLOCK).tolist()  # type: ignore[type-var]
         else:
-            changed = [i for i in changed if not np.array_equal(array[blocks[i]], before.source[blocks[i]])]
+            changed = [i for i in changed if not np.array_equal(array[parts[i]], before.source[parts[i]])]
     for i in changed:
-        peaks[i] = int(array[blocks[i]].max())
+        peaks[i] = int(array[parts[i]].max())
     dtype = array[:0].dtype if array[:0].dtype.kind == "f" else np.min_scalar_type(-max(0, *peaks) - 1)
     header = io.BytesIO()
     np.lib.format.write_array_header_1_0(header, {"descr": dtype.str, "fortran_order": False, "shape": (len(array),)})
     members[0] = igzip.compress(header.getvalue(), mtime=0)
-    for i in changed if before and dtype == before.dtype else range(len(blocks)):
-        members[i + 1] = igzip.compress(np.ascontiguousarray(array[blocks[i]], dtype).view(np.uint8).data, 1, mtime=0)
+    for i in changed if before and dtype == before.dtype else range(len(parts)):
+        members[i + 1] = igzip.compress(np.ascontiguousarray(array[parts[i]], dtype).view(np.uint8).data, 1, mtime=0)
     return Packed(array, peaks, dtype, members)
 
 

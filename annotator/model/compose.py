@@ -11,7 +11,7 @@ import numpy as np
 
 from annotator.model.document import FREE, Document, State
 from annotator.model.labels import Labels, runs
-from annotator.model.layers import ALL, BLOCK, Rows, filled, member, part_of, with_values
+from annotator.model.layers import ALL, BLOCK, Rows, blocks, filled, member, part_of, with_values
 
 SLIVER = 0.25
 """What is left of a predicted object beside a fixed one is no object of its own below this share."""
@@ -140,7 +140,7 @@ def composed(part: Classed, piece: np.ndarray, core: np.ndarray, numbers: Number
     """The labels to show next, but for objectness. `numbers` are those of this part's pieces."""
     instance, confidence = np.empty(len(piece), np.int32), np.empty(len(piece), np.float32)
     sure = np.append(np.float32(0), numbers.confidence[1:])
-    for block in (slice(start, start + BLOCK) for start in range(0, len(piece), BLOCK)):
+    for block in blocks(len(piece), BLOCK):
         index = piece[block].astype(np.intp)
         instance[block], confidence[block] = numbers.ids[index], sure[index] + part.trust[block] * (index == 0)
     instance[part.held], confidence[part.held] = part.held_by, numbers.trust[part.held_by]
@@ -149,8 +149,8 @@ def composed(part: Classed, piece: np.ndarray, core: np.ndarray, numbers: Number
 
 def _overlaps(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     tables = [np.zeros((3, 0), np.int64)]
-    for start in range(0, len(first), 2 * BLOCK):
-        a, b = first[start : start + 2 * BLOCK], second[start : start + 2 * BLOCK]
+    for rows in blocks(len(first), 2 * BLOCK):
+        a, b = first[rows], second[rows]
         at, lengths = runs(a, b)
         tables.append(_table(a[at], b[at], lengths))
     return tables[-1] if len(tables) <= 2 else _table(*np.concatenate(tables, axis=1))

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from annotator.model.layers import BLOCK
+from annotator.model.layers import BLOCK, blocks
 
 _MOST_CUBES, _POINTS_A_CUBE = 1 << 16, 60
 
@@ -29,11 +29,11 @@ class Grid:
         while np.ceil(size / side).prod() > min(_MOST_CUBES, len(points) / _POINTS_A_CUBE + 1):
             side *= 1.1
         shape, cube = np.ceil(size / side).astype(int), np.zeros(len(points), np.uint16)
-        for start in range(0, len(points), BLOCK):
-            x, y, z = (_steps(points[start : start + BLOCK, i], low[i], side, shape[i]) for i in range(3))
-            cube[start : start + BLOCK] = (x * int(shape[1]) + y) * int(shape[2]) + z
+        for rows in blocks(len(points), BLOCK):
+            x, y, z = (_steps(points[rows, i], low[i], side, shape[i]) for i in range(3))
+            cube[rows] = (x * int(shape[1]) + y) * int(shape[2]) + z
         order, starts = np.empty(len(points), np.int32), np.zeros(shape.prod() + 1, np.intp)
-        batches = [cube[start : start + 8 * BLOCK] for start in range(0, len(cube), 8 * BLOCK)]
+        batches = [cube[rows] for rows in blocks(len(cube), 8 * BLOCK)]
         counts = [np.bincount(batch, minlength=shape.prod()) for batch in batches]
         starts[1:] = np.sum(counts, axis=0).cumsum()
         for i, (batch, filled) in enumerate(zip(batches, np.cumsum([starts[:-1], *counts], axis=0), strict=False)):

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from annotator.model.layers import ALL, BLOCK, Rows, copy_of, count_ids, filled, member, part_of
+from annotator.model.layers import ALL, BLOCK, Rows, blocks, copy_of, count_ids, filled, member, part_of
 
 _Census = dict[tuple[int, int], tuple[int, float]]
 """For each object and class that occur together: the number of points, and the sum of their confidence."""
@@ -101,10 +101,8 @@ class Labels:
         if self.semantic.strides == (0,) and self.instance.strides == (0,) and not self.instance[:1].any():
             return {(0, int(class_id)): (len(self.semantic), 0.0) for class_id in self.semantic[:1]}
         census: _Census = {}
-        for start in range(0, len(self.instance), BLOCK):
-            instance, semantic, trust = (
-                a[start : start + BLOCK] for a in (self.instance, self.semantic, self.confidence)
-            )
+        for rows in blocks(len(self.instance), BLOCK):
+            instance, semantic, trust = self.instance[rows], self.semantic[rows], self.confidence[rows]
             at, lengths = runs(instance, semantic)
             keys, place = np.unique(instance[at].astype(np.int64) << 32 | semantic[at], return_inverse=True)
             sizes, sums = (np.bincount(place, v).tolist() for v in (lengths, np.add.reduceat(trust, at, dtype=float)))
@@ -115,8 +113,8 @@ class Labels:
         """The window asks for the same ones many times over, so the last answer is kept."""
         chosen, (asked, rows) = frozenset(objects), vars(self).get("_asked", (None, None))
         if asked != chosen:
-            starts = range(0, len(self.instance), BLOCK)
-            rows = np.concatenate([i + np.flatnonzero(member(self.instance[i : i + BLOCK], chosen)) for i in starts])
+            parts = blocks(len(self.instance), BLOCK)
+            rows = np.concatenate([b.start + np.flatnonzero(member(self.instance[b], chosen)) for b in parts])
             rows.flags.writeable, vars(self)["_asked"] = False, (chosen, rows)
         return rows
 

@@ -63,6 +63,11 @@ class Sparse:
 Layer = TypeVar("Layer", np.ndarray, Sparse)
 
 
+def blocks(count: int, size: int = 1 << 15) -> list[slice]:
+    """Runs of rows that fit the processor's cache."""
+    return [slice(start, min(start + size, count)) for start in range(0, count, size)]
+
+
 def filled(count: int, value: int = 0, dtype: DTypeLike = np.int32) -> np.ndarray:
     """A read-only array of one value, which takes no memory."""
     return np.broadcast_to(np.array(value, dtype), (count,))
@@ -98,8 +103,7 @@ def differences(old: Layer, new: Layer) -> np.ndarray:
     if isinstance(old, Sparse):
         rows = np.union1d(old.rows, new.rows)
         return rows[old[rows] != new[rows]]
-    starts = range(0, len(old), BLOCK)
-    return np.concatenate([i + np.flatnonzero(old[i : i + BLOCK] != new[i : i + BLOCK]) for i in starts])
+    return np.concatenate([b.start + np.flatnonzero(old[b] != new[b]) for b in blocks(len(old), BLOCK)])
 
 
 def member(ids: np.ndarray, chosen: frozenset[int]) -> np.ndarray:
@@ -112,8 +116,8 @@ def member(ids: np.ndarray, chosen: frozenset[int]) -> np.ndarray:
 def count_ids(ids: np.ndarray) -> int:
     """How many different ids above 0 there are."""
     found = set()
-    for start in range(0, len(ids), BLOCK):
-        block = ids[start : start + BLOCK]
+    for rows in blocks(len(ids), BLOCK):
+        block = ids[rows]
         found.update(np.unique(block[np.r_[True, block[1:] != block[:-1]]]).tolist())
     return sum(i > 0 for i in found)
 

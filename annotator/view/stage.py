@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from annotator.model.layers import BLOCK
+from annotator.model.layers import BLOCK, blocks
 from annotator.model.neighbours import local_spacing, spacing
 from annotator.model.strays import bounds
 from annotator.session.cloud import Cloud
@@ -108,7 +108,7 @@ def _axes(turn: float) -> np.ndarray:
 def _box(points: np.ndarray, turn: float, margin: float) -> Box:
     if not len(points):
         return ((0.0, 0.0),) * 3
-    ends = np.array([bounds(points[i : i + BLOCK] @ _axes(turn).T) for i in range(0, len(points), BLOCK)])
+    ends = np.array([bounds(points[rows] @ _axes(turn).T) for rows in blocks(len(points), BLOCK)])
     return tuple(
         zip((ends[:, 0].min(axis=0) - margin).tolist(), (ends[:, 1].max(axis=0) + margin).tolist(), strict=True)
     )

@@ -166,8 +166,3 @@ def records(fields: Fields, rows: slice = slice(None)) -> np.ndarray:
     for index, part in enumerate(parts):
         table[f"f{index}"] = part
     return table
-
-
-def blocks(count: int, size: int = 1 << 15) -> list[slice]:
-    """Runs of rows that fit the processor's cache."""
-    return [slice(start, min(start + size, count)) for start in range(0, count, size)]

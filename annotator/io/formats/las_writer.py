@@ -8,10 +8,11 @@ import laspy
 import lazrs
 import numpy as np
 
-from annotator.io.formats.fields import COLOUR, POSITION, Fields, blocks, flat, free_name, named_columns
+from annotator.io.formats.fields import COLOUR, POSITION, Fields, flat, free_name, named_columns
 from annotator.io.formats.las import NO_POSITION, REMARKS_RECORD, STEP
 from annotator.io.formats.remarks import remarks_of
 from annotator.model.errors import CorepaintError, one_line
+from annotator.model.layers import blocks
 from annotator.model.scan import Scan
 from annotator.model.strays import bounds
 

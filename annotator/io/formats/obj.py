@@ -13,7 +13,6 @@ from annotator.io.formats.fields import (
     COLOUR,
     GREY,
     POSITION,
-    blocks,
     check_count,
     library_errors,
     named_columns,
@@ -24,6 +23,7 @@ from annotator.io.formats.ply import PlyLayout
 from annotator.io.formats.remarks import stated_in
 from annotator.io.formats.textures import texture_colours
 from annotator.model.errors import CorepaintError
+from annotator.model.layers import blocks
 from annotator.model.scan import Scan
 
 

@@ -15,7 +15,6 @@ from annotator.io.formats.fields import (
     COLOUR,
     POSITION,
     Fields,
-    blocks,
     check_count,
     check_room,
     colour_of,
@@ -27,6 +26,7 @@ from annotator.io.formats.fields import (
 )
 from annotator.io.formats.remarks import remarks_of, stated_in
 from annotator.model.errors import CorepaintError
+from annotator.model.layers import blocks
 from annotator.model.scan import Scan
 
 PACKED_COLOUR = ("rgb", "rgba")

@@ -10,11 +10,12 @@ import numpy as np
 
 from annotator.io.formats import ply_body
 from annotator.io.formats.faces import Lists, runs, triangles_of
-from annotator.io.formats.fields import Fields, blocks, check_count, check_room, find_names, flat, records, scan_of
+from annotator.io.formats.fields import Fields, check_count, check_room, find_names, flat, records, scan_of
 from annotator.io.formats.ply_body import Columns
 from annotator.io.formats.ply_header import HEADER_LIMIT, TYPE_NAMES, Element, parse_header
 from annotator.io.formats.remarks import remarks_of, stated_in
 from annotator.model.errors import CorepaintError
+from annotator.model.layers import blocks
 from annotator.model.scan import Scan
 
 _CORNER_NAMES = ("vertex_indices", "vertex_index", "vertex_list")

@@ -8,7 +8,7 @@ from typing import BinaryIO, TextIO
 import numpy as np
 
 from annotator.io.formats.columns import name_columns
-from annotator.io.formats.fields import MAX_POINTS, POSITION, Fields, blocks, check_count, check_room, flat, scan_of
+from annotator.io.formats.fields import MAX_POINTS, POSITION, Fields, check_count, check_room, flat, scan_of
 from annotator.io.formats.text_header import (
     MISSING,
     NoPointsError,
@@ -21,6 +21,7 @@ from annotator.io.formats.text_header import (
 )
 from annotator.io.tables import NOT_UTF8, as_text, check_decimal_marks, from_text, heading_key, table_bytes
 from annotator.model.errors import CorepaintError
+from annotator.model.layers import blocks
 from annotator.model.scan import Scan
 
 _HEAD = 200  # lines
